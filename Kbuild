@@ -1,0 +1,16 @@
+# SPDX-License-Identifier: GPL-2.0
+
+obj-m := twheel.o
+
+twheel-y := $(addprefix module/, account.o device.o file.o ioctl.o main.o mmap.o named.o read.o \
+				 tick.o trace.o)
+twheel-y += $(addprefix module/core/, engine.o expire.o inspect.o map.o ops.o settings.o \
+				      store.o table.o wheel.o)
+
+# Distributions backport, so module/compat.h is told what the headers have, not their version.
+twheel-has = $(shell grep -qs '$(3)' $(srctree)/include/linux/$(2) && echo -DTW_HAVE_$(1))
+
+ccflags-y := -I$(src)/uapi -I$(src)/module
+ccflags-y += $(call twheel-has,HRTIMER_SETUP,hrtimer.h,void hrtimer_setup)
+ccflags-y += $(call twheel-has,VM_FLAGS_SET,mm.h,void vm_flags_set)
+ccflags-y += $(call twheel-has,CONST_DEVNODE,device.h,devnode..const)

@@ -1,0 +1,32 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Every difference between the supported kernels. Kbuild sets the TW_HAVE_* macros. */
+#ifndef TW_COMPAT_H
+#define TW_COMPAT_H
+
+#include <linux/hrtimer.h>
+#include <linux/mm.h>
+
+#ifndef TW_HAVE_HRTIMER_SETUP	/* 6.13 */
+static inline void hrtimer_setup(struct hrtimer *timer,
+				 enum hrtimer_restart (*function)(struct hrtimer *timer),
+				 clockid_t clock, enum hrtimer_mode mode)
+{
+	hrtimer_init(timer, clock, mode);
+	timer->function = function;
+}
+#endif
+
+#ifndef TW_HAVE_VM_FLAGS_SET	/* 6.3 */
+static inline void vm_flags_set(struct vm_area_struct *vma, vm_flags_t flags)
+{
+	vma->vm_flags |= flags;
+}
+#endif
+
+#ifdef TW_HAVE_CONST_DEVNODE	/* 6.3 */
+#define TW_DEVNODE_CONST const
+#else
+#define TW_DEVNODE_CONST
+#endif
+
+#endif /* TW_COMPAT_H */
