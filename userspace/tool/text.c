@@ -1,0 +1,279 @@
+// SPDX-License-Identifier: MIT
+
+#include <ctype.h>
+#include <errno.h>
+#include <inttypes.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+#include <twheel.h>
+
+#include "text.h"
+
+#define DIGITS		"0123456789"
+#define MINUTE		(60 * TWHEEL_SEC)
+#define HOUR		(60 * MINUTE)
+#define DAY		(24 * HOUR)
+#define COUNT(array)	(sizeof(array) / sizeof((array)[0]))
+
+static const char *const clocks[] = {
+	[TWHEEL_CLOCK_MONOTONIC] = "monotonic",
+	[TWHEEL_CLOCK_BOOTTIME] = "boottime",
+	[TWHEEL_CLOCK_MANUAL] = "manual",
+};
+
+/* Largest first. The first name is the one that is printed. */
+static const struct unit {
+	int64_t ns;
+	const char *names[5];
+} units[] = {
+	{ DAY, { "d", "day", "days" } },
+	{ HOUR, { "h", "hr", "hrs", "hour", "hours" } },
+	{ MINUTE, { "m", "min", "mins", "minute", "minutes" } },
+	{ TWHEEL_SEC, { "s", "sec", "secs", "second", "seconds" } },
+	{ TWHEEL_MSEC, { "ms", "msec", "millisecond", "milliseconds" } },
+	{ TWHEEL_USEC, { "us", "usec", "microseconds", "\u00b5s", "\u03bcs" } },
+	{ 1, { "ns", "nsec", "nanosecond", "nanoseconds" } },
+	{ 7 * DAY, { "w", "week", "weeks" } },	/* read, but never printed */
+};
+
+static const char *skip_space(const char *text)
+{
+	return text + strspn(text, TEXT_SPACE);
+}
+
+static bool is_word(const char *text, const char *word)
+{
+	text = skip_space(text);
+	return !strncasecmp(text, word, strlen(word)) && !*skip_space(text + strlen(word));
+}
+
+/* Returns what follows the number and any space, or NULL if there is none or it is too big. */
+static const char *scan_number(const char *text, int base, uint64_t *number)
+{
+	char *end;
+
+	text = skip_space(text);
+	if (!isdigit((unsigned char)*text))
+		return NULL;
+	errno = 0;
+	*number = strtoull(text, &end, base);
+	return errno ? NULL : skip_space(end);
+}
+
+const char *parse_number(const char *text, uint64_t *number)
+{
+	text = scan_number(text, strncasecmp(skip_space(text), "0x", 2) ? 10 : 16, number);
+	return text && !*text ? NULL : "expected a whole number from 0 to 18446744073709551615";
+}
+
+const char *parse_deadline(const char *text, int64_t *ns)
+{
+	char *end;
+
+	errno = 0;
+	*ns = strtoll(text, &end, 10);
+	if (errno || end == text || *skip_space(end))
+		return "expected a deadline in nanoseconds, as take and get print it";
+	return NULL;
+}
+
+/* What the digits after a decimal point come to in @unit, rounded up: never early. */
+static int64_t fraction_of(const char *digits, size_t count, int64_t unit)
+{
+	int64_t ns = 0;
+
+	while (count--)
+		ns = ((digits[count] - '0') * unit + ns + 9) / 10;
+	return ns;
+}
+
+static int64_t find_unit(const char *name, size_t length)
+{
+	for (const struct unit *unit = units; unit < units + COUNT(units); unit++)
+		for (size_t i = 0; i < COUNT(unit->names) && unit->names[i]; i++)
+			if (strlen(unit->names[i]) == length &&
+			    !strncasecmp(unit->names[i], name, length))
+				return unit->ns;
+	return 0;
+}
+
+/* Add one number with its unit to @total, and move @text past them. */
+static const char *scan_term(const char **text, int64_t *total)
+{
+	const char *whole = *text, *point = whole + strspn(whole, DIGITS);
+	const char *decimals = point + (*point == '.');
+	size_t decimal_count = strspn(decimals, DIGITS);
+	const char *name = skip_space(decimals + decimal_count);
+	size_t name_length = strcspn(name, DIGITS "." TEXT_SPACE);
+	int64_t unit = find_unit(name, name_length), ns;
+	uint64_t number = 0;
+
+	if (point == whole && !decimal_count)
+		return *whole == '-' ? "a duration cannot be negative" :
+				       "expected a duration such as 250ms, 1.5s, 1m30s or 2d";
+	if (*name == ',')
+		return "a duration has no commas: write 1.5s or 1500ms";
+	if (!unit)
+		return "each number needs a unit: ns, us, ms, s, m, h, d or w";
+	if ((point != whole && !scan_number(whole, 10, &number)) ||
+	    __builtin_mul_overflow(number, unit, &ns) ||
+	    __builtin_add_overflow(ns, fraction_of(decimals, decimal_count, unit), &ns) ||
+	    __builtin_add_overflow(ns, *total, total))
+		return "too long: the limit is 292 years, or write \"never\"";
+	*text = skip_space(name + name_length);
+	return NULL;
+}
+
+const char *parse_duration(const char *text, int64_t *ns)
+{
+	const char *problem;
+
+	*ns = is_word(text, "never") ? TWHEEL_NEVER : 0;
+	if (*ns || is_word(text, "0"))
+		return NULL;
+	text = skip_space(text);
+	do {
+		problem = scan_term(&text, ns);
+	} while (!problem && *text);
+	return problem;
+}
+
+const char *parse_period(const char *text, int64_t *ns)
+{
+	return parse_duration(text, ns) ?: *ns ? NULL : "it must be longer than zero";
+}
+
+/* Exact, so that it parses back to the same value. @ns is not negative. */
+struct text format_duration(int64_t ns)
+{
+	struct text text = { "0s" };
+	char *end = text.s;
+
+	if (ns == TWHEEL_NEVER)
+		return (struct text){ "never" };
+	for (const struct unit *unit = units; ns; unit++) {
+		if (ns < unit->ns)
+			continue;
+		end += sprintf(end, "%" PRId64, ns / unit->ns);
+		ns %= unit->ns;
+		/* From seconds down, the rest is decimals. */
+		if (ns && unit->ns <= TWHEEL_SEC)
+			*end++ = '.';
+		for (int64_t place = unit->ns / 10; ns && unit->ns <= TWHEEL_SEC; place /= 10) {
+			*end++ = '0' + ns / place;
+			ns %= place;
+		}
+		end = stpcpy(end, unit->names[0]);
+	}
+	return text;
+}
+
+const char *parse_wall_time(const char *text, int64_t *ns)
+{
+	static const char expected[] = "expected a time such as 2030-01-31T12:00:00.25Z, or never";
+	int64_t fraction = 0, seconds;
+	struct tm tm = {};
+	long zone;
+	int day;
+
+	*ns = TWHEEL_NEVER;
+	if (is_word(text, "never"))
+		return NULL;
+	text = strptime(skip_space(text), "%Y-%m-%d", &tm);
+	if (!text || toupper((unsigned char)*text) != 'T')
+		return expected;
+	text = strptime(text + 1, "%H:%M:%S", &tm);
+	if (!text)
+		return expected;
+	if (*text == '.') {
+		size_t count = strspn(++text, DIGITS);
+
+		fraction = fraction_of(text, count, TWHEEL_SEC);
+		text += count;
+	}
+	text = *text == 'z' ? text + 1 : strptime(text, "%z", &tm);
+	if (!text || *skip_space(text))
+		return "a time ends with its zone: Z, or an offset such as +01:00";
+
+	zone = tm.tm_gmtoff;
+	day = tm.tm_mday;
+	seconds = timegm(&tm) - zone;
+	if (tm.tm_mday != day)
+		return "there is no such day";
+	/* Borrow a second, or the earliest times would overflow on the way. */
+	if (seconds < 0) {
+		seconds++;
+		fraction -= TWHEEL_SEC;
+	}
+	if (__builtin_mul_overflow(seconds, TWHEEL_SEC, ns) ||
+	    __builtin_add_overflow(*ns, fraction, ns))
+		return "a time must lie between the years 1678 and 2261";
+	return NULL;
+}
+
+struct text format_wall_time(int64_t ns)
+{
+	int64_t fraction = ns % TWHEEL_SEC;
+	time_t seconds = ns / TWHEEL_SEC - (fraction < 0);
+	struct text text = { "never" };
+	struct tm tm;
+
+	if (ns != TWHEEL_NEVER)
+		sprintf(text.s + strftime(text.s, sizeof(text.s), "%FT%T", gmtime_r(&seconds, &tm)),
+			".%09dZ", (int)(fraction < 0 ? fraction + TWHEEL_SEC : fraction));
+	return text;
+}
+
+const char *parse_clock(const char *text, uint32_t *clock)
+{
+	for (*clock = 0; *clock < COUNT(clocks); ++*clock)
+		if (is_word(text, clocks[*clock]))
+			return NULL;
+	return "expected monotonic, boottime or manual";
+}
+
+const char *format_clock(uint32_t clock)
+{
+	return clock < COUNT(clocks) ? clocks[clock] : "unknown";
+}
+
+const char *parse_slots(const char *text, uint16_t slots[8])
+{
+	uint64_t radix;
+
+	memset(slots, 0, 8 * sizeof(*slots));
+	for (int level = 0; level < 8; level++) {
+		text = scan_number(text, 10, &radix);
+		if (!text || radix < TWHEEL_SLOTS_MIN || radix > TWHEEL_SLOTS_MAX)
+			break;
+		slots[level] = radix;
+		if (!*text)
+			return NULL;
+		text += *text == ',';
+	}
+	return "expected up to 8 numbers from 2 to 4096, such as 60,60,24";
+}
+
+struct text format_slots(const uint16_t slots[8])
+{
+	struct text text = {};
+	char *end = text.s;
+
+	for (int level = 0; level < 8 && slots[level]; level++)
+		end += sprintf(end, level ? ",%u" : "%u", slots[level]);
+	return text;
+}
+
+const char *parse_mode(const char *text, unsigned int *mode)
+{
+	uint64_t number;
+
+	text = scan_number(text, 8, &number);
+	if (!text || *text || !number || number > 0777)
+		return "expected octal permissions from 001 to 777, such as 660";
+	*mode = number;
+	return NULL;
+}
