@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Every difference between the supported kernels. Kbuild sets the TW_HAVE_* macros. */
+/* Every difference between kernels and CPUs. Kbuild sets the TW_HAVE_* macros. */
 #ifndef TW_COMPAT_H
 #define TW_COMPAT_H
 
+#include <linux/cpufeature.h>
 #include <linux/hrtimer.h>
 #include <linux/mm.h>
 
@@ -28,5 +29,18 @@ static inline void vm_flags_set(struct vm_area_struct *vma, vm_flags_t flags)
 #else
 #define TW_DEVNODE_CONST
 #endif
+
+/*
+ * Is a 64-bit exchange one instruction? Where it is a retry loop, a process that
+ * keeps storing to its cell could hold the kernel in that loop.
+ */
+static inline bool tw_cpu_suits_cells(void)
+{
+#ifdef CONFIG_ARM64
+	return cpu_have_named_feature(ATOMICS);
+#else
+	return IS_ENABLED(CONFIG_X86_64);
+#endif
+}
 
 #endif /* TW_COMPAT_H */

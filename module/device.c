@@ -4,6 +4,7 @@
 #include <linux/random.h>
 
 #include "account.h"
+#include "compat.h"
 #include "core/settings.h"
 #include "device.h"
 
@@ -86,15 +87,19 @@ destroy_engine:
 	return err;
 }
 
+int tw_device_complete_settings(struct twheel_settings *settings)
+{
+	if (!tw_cpu_suits_cells())
+		settings->flags |= TWHEEL_NO_CELLS;
+	return tw_settings_complete(settings);
+}
+
 int tw_device_setup(struct tw_device *dev, struct twheel_settings *settings)
 {
-	int err = tw_settings_complete(settings);
+	int err = tw_device_complete_settings(settings);
 
 	if (err)
 		return err;
-	/* Pages cannot hold cells if 64-bit atomics take a lock that userspace does not. */
-	if (IS_ENABLED(CONFIG_GENERIC_ATOMIC64))
-		settings->flags |= TWHEEL_NO_CELLS;
 
 	mutex_lock(&dev->setup_lock);
 	err = dev->fixed ? -EBUSY : tw_device_build(dev, settings);

@@ -74,6 +74,7 @@ struct tw_device {
 /* device.c */
 struct tw_device *tw_device_create(void);
 void tw_device_put(struct tw_device *dev);
+int tw_device_complete_settings(struct twheel_settings *settings);
 int tw_device_setup(struct tw_device *dev, struct twheel_settings *settings);
 int tw_device_setup_defaults(struct tw_device *dev);
 int tw_device_grow(struct tw_device *dev);

@@ -4,7 +4,6 @@
 #include <linux/sched/signal.h>
 #include <linux/uaccess.h>
 
-#include "core/settings.h"
 #include "device.h"
 #include "named.h"
 
@@ -32,7 +31,7 @@ static noinline long tw_ioctl_info(struct tw_device *dev, void __user *argp)
 		info.now = dev->engine.now;
 		tw_device_unlock(dev);
 	} else {
-		tw_settings_complete(&info.settings);
+		tw_device_complete_settings(&info.settings);
 		info.now = ktime_get_ns();
 	}
 	info.time_offset = tw_time_offset(info.settings.clock);

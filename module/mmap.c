@@ -101,8 +101,8 @@ int tw_mmap(struct file *file, struct vm_area_struct *vma)
 	    vma_pages(vma) > pages - vma->vm_pgoff)
 		return -EINVAL;
 
-	/* A core dump would allocate every page. */
-	vm_flags_set(vma, VM_DONTEXPAND | VM_DONTDUMP);
+	/* Else mlockall() or a core dump would allocate every page. */
+	vm_flags_set(vma, VM_IO | VM_DONTEXPAND | VM_DONTDUMP);
 	vma->vm_ops = &tw_vm_ops;
 	vma->vm_private_data = dev;
 	return 0;

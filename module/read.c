@@ -68,7 +68,7 @@ static bool tw_fault_in_event(struct iov_iter *to)
 }
 
 /*
- * Take events until @to is full or there are none. Returns how many, or -EFAULT.
+ * Take events until @to is full or there are none. Returns how many, or an error.
  *
  * The copy is made under the lock. Taking an event first would lose it to a bad
  * buffer, and putting it back would undo a cancel that came in between.
@@ -78,10 +78,12 @@ static ssize_t tw_take(struct tw_device *dev, struct iov_iter *to)
 	struct twheel_event events[TW_READ_BATCH];
 	struct tw_engine *engine = &dev->engine;
 	s64 offset = tw_device_offset(dev);
+	size_t batch = TW_READ_BATCH;
 	ssize_t total = 0;
 
-	for (;;) {
-		size_t room = min_t(size_t, iov_iter_count(to) / TW_EVENT_SIZE, TW_READ_BATCH);
+	/* A reader that is being killed would take its events with it. */
+	while (!fatal_signal_pending(current)) {
+		size_t room = min(iov_iter_count(to) / TW_EVENT_SIZE, batch);
 		unsigned int found, copied;
 		bool more;
 
@@ -94,12 +96,15 @@ static ssize_t tw_take(struct tw_device *dev, struct iov_iter *to)
 		tw_device_unlock(dev);
 
 		total += copied;
-		if (!more || iov_iter_count(to) < TW_EVENT_SIZE || fatal_signal_pending(current))
+		if (!more || iov_iter_count(to) < TW_EVENT_SIZE)
 			return total;
 		if (copied < found && !tw_fault_in_event(to))
 			return total ?: -EFAULT;
+		/* A copy that runs into a bad page may give up well before it. */
+		batch = copied < found ? 1 : TW_READ_BATCH;
 		cond_resched();
 	}
+	return total ?: -EINTR;
 }
 
 /* Sleep unless there is a reason not to. Returns false if @until has passed. */

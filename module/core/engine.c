@@ -32,7 +32,7 @@ int tw_engine_init(struct tw_engine *engine, const struct twheel_settings *setti
 			tw_engine_destroy(engine);
 			return -ENOMEM;
 		}
-		engine->memory += slots_size + bitmap_size;
+		engine->memory += roundup_pow_of_two(slots_size) + roundup_pow_of_two(bitmap_size);
 	}
 	tw_wheel_start(wheel);
 

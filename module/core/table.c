@@ -28,7 +28,7 @@ void *tw_table_fill(struct tw_table *table, u32 index, struct tw_spares *spares)
 {
 	void **directory;
 
-	directory = tw_link_fill(&table->roots[index / TW_TABLE_FANOUT / TW_TABLE_FANOUT], spares);
+	directory = tw_link_fill(&table->roots[tw_table_root(index)], spares);
 	if (!directory)
 		return NULL;
 	directory = tw_link_fill(&directory[index / TW_TABLE_FANOUT % TW_TABLE_FANOUT], spares);

@@ -28,10 +28,19 @@ struct tw_spares {
 void tw_spares_put(struct tw_spares *spares, void *page);
 void *tw_table_fill(struct tw_table *table, u32 index, struct tw_spares *spares);
 
+/*
+ * Indices come from callers' keys. The modulo keeps one inside the table even
+ * where the CPU has speculated past the check of its range.
+ */
+static __always_inline u32 tw_table_root(u32 index)
+{
+	return index / TW_TABLE_FANOUT / TW_TABLE_FANOUT % TW_TABLE_ROOTS;
+}
+
 /* Page @index, which is below TW_TABLE_PAGES, or NULL. */
 static __always_inline void *tw_table_page(const struct tw_table *table, u32 index)
 {
-	void *const *directory = table->roots[index / TW_TABLE_FANOUT / TW_TABLE_FANOUT];
+	void *const *directory = table->roots[tw_table_root(index)];
 
 	if (unlikely(!directory))
 		return NULL;
@@ -44,7 +53,7 @@ static __always_inline void *tw_table_page(const struct tw_table *table, u32 ind
 /* The same, for a page that is known to be there. */
 static __always_inline void *tw_table_present(const struct tw_table *table, u32 index)
 {
-	void **const *root = table->roots[index / TW_TABLE_FANOUT / TW_TABLE_FANOUT];
+	void **const *root = table->roots[tw_table_root(index)];
 
 	return root[index / TW_TABLE_FANOUT % TW_TABLE_FANOUT][index % TW_TABLE_FANOUT];
 }

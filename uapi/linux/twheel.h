@@ -36,9 +36,9 @@
 #define TWHEEL_VERSION		"1.0.0"
 
 /* No clock reads more than this. A later deadline is reported as TWHEEL_NEVER. */
-#define TWHEEL_TIME_MAX		((int64_t)0x4000000000000000)
+#define TWHEEL_TIME_MAX		0x4000000000000000LL
 /* As a deadline or a delay: pending and cancellable, but never due. */
-#define TWHEEL_NEVER		((int64_t)0x7fffffffffffffff)
+#define TWHEEL_NEVER		0x7fffffffffffffffLL
 /* As a timeout: none. */
 #define TWHEEL_FOREVER		TWHEEL_NEVER
 
@@ -52,11 +52,11 @@
 
 #define TWHEEL_NO_CELLS		0x1u	/* refuse mmap(); order within a tick is then strict */
 
-#define TWHEEL_TICK_MIN		((int64_t)10000)		/* 10 us */
-#define TWHEEL_TICK_MAX		((int64_t)3600000000000)	/* 1 h */
+#define TWHEEL_TICK_MIN		10000LL			/* 10 us */
+#define TWHEEL_TICK_MAX		3600000000000LL		/* 1 h */
 #define TWHEEL_SLOTS_MIN	2
 #define TWHEEL_SLOTS_MAX	4096
-#define TWHEEL_DIRECT_KEYS_MAX	0x4000000u			/* 2^26 */
+#define TWHEEL_DIRECT_KEYS_MAX	0x4000000u		/* 2^26 */
 
 /**
  * struct twheel_settings - what is fixed for a wheel's life; zero is the default
@@ -64,7 +64,8 @@
  * @start_ns: The manual clock's first reading, 0 to TWHEEL_TIME_MAX. Zero for
  *	other clocks.
  * @clock: A TWHEEL_CLOCK_* value.
- * @flags: TWHEEL_NO_CELLS or 0.
+ * @flags: TWHEEL_NO_CELLS or 0. A CPU that cannot have cells gets that flag
+ *	regardless. Bits 16 to 31 will always be refused: they are the library's.
  * @direct_keys: Keys below this index a table and have cells. At most
  *	TWHEEL_DIRECT_KEYS_MAX. Default 2^22.
  * @max_timers: The most timers that may be pending. Default: no such limit.
@@ -147,7 +148,7 @@ struct twheel_info {
  * @if_deadline: With TWHEEL_IF_DEADLINE, what the timer's deadline must be; else
  *	zero. A periodic or lease timer also matches the deadline of the last
  *	event read from it, so a consumer can acknowledge that event without
- *	cancelling a newer timer on the same key.
+ *	cancelling a timer that was added since, for another deadline.
  * @opcode: TWHEEL_OP_ADD or TWHEEL_OP_CANCEL.
  * @flags: TWHEEL_ABSOLUTE, TWHEEL_LEASE and conditions, all of which must hold.
  *	TWHEEL_IF_ABSENT goes with no other condition.
@@ -193,7 +194,8 @@ struct twheel_batch_args {
 /*
  * Carry out operations in order, each atomically. One that fails does not stop
  * the rest. Returns how many were looked at and given a result: all of them,
- * unless part of the array is at a bad address or the caller is killed.
+ * unless part of the array is at a bad address or the caller is killed. If the
+ * array is unmapped during the call, a few more than that may have been done.
  */
 #define TWHEEL_IOC_BATCH	_IOW(TWHEEL_IOC_TYPE, 0x84, struct twheel_batch_args)
 
@@ -291,7 +293,7 @@ struct twheel_entry {
  */
 #define TWHEEL_IOC_QUERY	_IOWR(TWHEEL_IOC_TYPE, 0x88, struct twheel_entry)
 
-#define TWHEEL_LIST_END		((uint64_t)0xffffffffffffffff)
+#define TWHEEL_LIST_END		0xffffffffffffffffULL
 
 /**
  * struct twheel_list_args - one step of a listing

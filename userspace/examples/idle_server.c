@@ -54,20 +54,25 @@ static void accept_all(int listener)
 	}
 }
 
-static void echo(int fd)
+/* Returns false if there was nothing to hear. */
+static bool echo(int fd)
 {
 	char data[512];
 	ssize_t length = recv(fd, data, sizeof(data), 0);
 
+	if (length < 0 && errno == EAGAIN)
+		return false;
 	if (length > 0 && send(fd, data, length, MSG_NOSIGNAL) == length)
 		TRY(twheel_add(wheel, fd, idle_ns));
-	else if (length >= 0 || errno != EAGAIN)
+	else
 		hang_up(fd);
+	return true;
 }
 
 static void close_if_idle(int fd)
 {
-	if (connected[fd] && !TRY(twheel_query(wheel, fd, NULL)))
+	/* It may have spoken and still be waiting its turn in epoll, so listen once more. */
+	if (connected[fd] && !TRY(twheel_query(wheel, fd, NULL)) && !echo(fd))
 		hang_up(fd);
 }
 
@@ -104,7 +109,6 @@ static void serve_once(int listener)
 	}
 	if (knocking)
 		accept_all(listener);
-	/* Last, so that whoever spoke just in time is spared. */
 	for (int i = 0; i < expired_count; i++)
 		close_if_idle(expired[i].key);
 }

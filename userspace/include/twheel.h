@@ -84,7 +84,8 @@ int twheel_open(struct twheel **wheel, const struct twheel_options *options);
 /**
  * twheel_attach() - get a handle for an inherited or passed descriptor
  * @wheel: Set to the handle, or to NULL on failure.
- * @fd: A kernel wheel. The handle takes a duplicate.
+ * @fd: A kernel wheel. The handle takes a duplicate. Settings that are not yet
+ *	fixed become the defaults.
  *
  * A handle follows its process into a new time namespace across fork(). After
  * setns(), attach a new one.
@@ -106,7 +107,8 @@ const char *twheel_open_error(int error);
  * @wheel: The handle.
  *
  * From now on twheel_wait() gives -ESHUTDOWN, also in threads that are blocked in
- * it. Timers and other handles are untouched. Safe in a signal handler.
+ * it. Timers and other handles are untouched. An embedded wheel's descriptor stays
+ * readable. Safe in a signal handler. It must have returned before twheel_close().
  */
 void twheel_shutdown(struct twheel *wheel);
 
@@ -152,8 +154,9 @@ int64_t twheel_now(const struct twheel *wheel);
  *	of it that nobody has read is withdrawn.
  * @delay_ns: From now. Zero or less is due at once; TWHEEL_NEVER, never.
  *
- * The timer is due on the first tick at or after its deadline. Moving a small key
- * to a later time makes no system call.
+ * The timer is due on the first tick at or after its deadline. Moving a small key's
+ * one-shot timer to a later time makes no system call, unless it has expired. A
+ * timer moved that way may come anywhere among the events of its tick.
  *
  * Return: 1 if a timer with that key was pending, 0 if none was; -ENOSPC past
  * max_timers.
@@ -203,7 +206,8 @@ int twheel_add_lease(struct twheel *wheel, uint64_t key, int64_t delay_ns, int64
  * @wheel: The handle.
  * @key: The timer. An expiry of it that nobody has read is withdrawn.
  *
- * Cancelling a small key's one-shot timer makes no system call.
+ * Cancelling a small key's one-shot timer makes no system call, unless it has
+ * expired or is never due, or the wheel has max_timers.
  *
  * Return: 1 if a timer with that key was pending, 0 if none was.
  */
@@ -215,7 +219,8 @@ int twheel_cancel(struct twheel *wheel, uint64_t key);
  * @event: From twheel_wait().
  *
  * Return: 1; -ENOENT if the timer has ended already; -ESTALE, leaving it alone,
- * if the key has been added again or a later event of it has been read.
+ * if the key has been added again for another deadline, or a later event of it
+ * has been read.
  */
 int twheel_acknowledge(struct twheel *wheel, const struct twheel_event *event);
 
@@ -237,7 +242,9 @@ int twheel_apply(struct twheel *wheel, const struct twheel_op *op);
  *	twheel_apply(), and one that fails does not stop the rest.
  * @count: How many.
  *
- * Return: How many were looked at: @count, up to INT_MAX.
+ * Return: How many were looked at: @count, up to INT_MAX. Fewer, or a negative
+ * errno if that would be none, when the wheel cannot be reached or @ops is at a
+ * bad address.
  */
 int twheel_submit(struct twheel *wheel, struct twheel_op *ops, size_t count);
 
@@ -391,7 +398,7 @@ struct twheel *twheel_dispatcher_wheel(const struct twheel_dispatcher *dispatche
  *
  * One call runs at most 256 callbacks, and none that it did not find due when it
  * began. In an event loop, call it once whenever the descriptor is readable,
- * level-triggered.
+ * level-triggered. To end a wait from another thread, start a timer.
  *
  * Return: How many ran; -EINTR if a signal handler ran; -EDEADLK from a callback.
  */

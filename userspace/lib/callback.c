@@ -4,8 +4,6 @@
 #include "cell.h"
 #include "dispatcher.h"
 
-#define tw_timer_of_link(ptr)	container_of(ptr, struct twheel_timer, link)
-
 static struct twheel_timer *tw_timer_alloc(struct twheel_dispatcher *dispatcher)
 {
 	struct twheel_timer *timer;
@@ -118,6 +116,27 @@ int tw_timer_withdraw(struct twheel_timer *timer)
 	return result < 0 ? result : result | tw_timer_drop_call(timer);
 }
 
+/* The last to let go of a freed timer makes it spare. With the lock held. */
+void tw_timer_let_go(struct twheel_timer *timer)
+{
+	if (!timer->freed || timer->cancellers || timer->dispatcher->running == timer)
+		return;
+	timer->freed = false;
+	list_add(&timer->link, &timer->dispatcher->spare);
+}
+
+static void tw_await_callback(struct twheel_timer *timer)
+{
+	int state;
+
+	/* A thread cancelled here would leave the dispatcher locked. */
+	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &state);
+	timer->cancellers++;
+	pthread_cond_wait(&timer->dispatcher->callback_ended, &timer->dispatcher->lock);
+	timer->cancellers--;
+	pthread_setcancelstate(state, NULL);
+}
+
 static int tw_timer_stop(struct twheel_timer *timer, bool free_it)
 {
 	struct twheel_dispatcher *dispatcher = timer->dispatcher;
@@ -130,14 +149,12 @@ static int tw_timer_stop(struct twheel_timer *timer, bool free_it)
 	result = tw_timer_withdraw(timer);
 	/* If the callback starts its timer again, the dispatcher withdraws that for us. */
 	while (dispatcher->running == timer && !tw_in_callback(dispatcher)) {
-		timer->cancellers++;
-		pthread_cond_wait(&dispatcher->callback_ended, &dispatcher->lock);
-		timer->cancellers--;
+		tw_await_callback(timer);
 		/* So may a later callback, before this thread has the lock back. */
 		tw_timer_withdraw(timer);
 	}
-	if (free_it)
-		list_add(&timer->link, &dispatcher->spare);
+	timer->freed |= free_it;
+	tw_timer_let_go(timer);
 	pthread_mutex_unlock(&dispatcher->lock);
 	return result;
 }

@@ -102,7 +102,8 @@ static void tw_queue_calls(struct twheel_dispatcher *dispatcher, int count)
 	twheel_submit(dispatcher->wheel, dispatcher->repeats, repeats);
 }
 
-static void tw_run_callback(struct twheel_dispatcher *dispatcher, struct twheel_timer *timer)
+/* Returns false, without the lock, in a child that the callback forked. */
+static bool tw_run_callback(struct twheel_dispatcher *dispatcher, struct twheel_timer *timer)
 {
 	twheel_callback *callback = timer->callback;
 	u64 count = timer->count;
@@ -112,14 +113,17 @@ static void tw_run_callback(struct twheel_dispatcher *dispatcher, struct twheel_
 	dispatcher->running = timer;
 	pthread_mutex_unlock(&dispatcher->lock);
 	callback(timer, arg, count);
+	if (dispatcher->wheel->orphaned)
+		return false;
 	pthread_mutex_lock(&dispatcher->lock);
 	dispatcher->running = NULL;
 
-	/* A timer that freed itself is still memory of ours, on the spare list. */
 	if (timer->cancellers) {
 		tw_timer_withdraw(timer);
 		pthread_cond_broadcast(&dispatcher->callback_ended);
 	}
+	tw_timer_let_go(timer);
+	return true;
 }
 
 static int tw_dispatch_once(struct twheel_dispatcher *dispatcher)
@@ -133,8 +137,8 @@ static int tw_dispatch_once(struct twheel_dispatcher *dispatcher)
 	if (count > 0)
 		tw_queue_calls(dispatcher, count);
 	for (; !list_empty(&dispatcher->due); ran++)
-		tw_run_callback(dispatcher,
-				container_of(dispatcher->due.next, struct twheel_timer, link));
+		if (!tw_run_callback(dispatcher, tw_timer_of_link(dispatcher->due.next)))
+			return -ECHILD;
 	pthread_mutex_unlock(&dispatcher->lock);
 	pthread_mutex_unlock(&dispatcher->dispatch_lock);
 	return count < 0 ? count : ran;

@@ -25,6 +25,7 @@
  * @period: Zero for one-shot, or TW_UNSTARTED. Also read without the lock.
  * @key: Its index in the dispatcher's timers.
  * @cancellers: Threads waiting for its callback to end.
+ * @freed: It becomes spare once its callback and its cancellers are done with it.
  * @dispatcher: Whose lock guards it.
  * @callback: The function.
  * @arg: Its argument.
@@ -35,7 +36,8 @@ struct twheel_timer {
 	struct twheel *wheel;
 	atomic64_t period;
 	u32 key;
-	u32 cancellers;
+	u32 cancellers : 31;
+	u32 freed : 1;
 	struct twheel_dispatcher *dispatcher;
 	twheel_callback *callback;
 	void *arg;
@@ -84,7 +86,10 @@ struct twheel_dispatcher {
 	int thread_stop;
 };
 
+#define tw_timer_of_link(ptr)	container_of(ptr, struct twheel_timer, link)
+
 int tw_timer_withdraw(struct twheel_timer *timer);
+void tw_timer_let_go(struct twheel_timer *timer);
 int tw_dispatcher_check_caller(struct twheel_dispatcher *dispatcher);
 
 /* With the lock held. */

@@ -76,6 +76,17 @@ static void tw_set_timerfd(int fd, s64 time)
 	timerfd_settime(fd, TFD_TIMER_ABSTIME, &value, NULL);
 }
 
+static void tw_await_readable(int fd)
+{
+	int state;
+
+	/* A thread cancelled here would leave the wheel locked. */
+	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &state);
+	while (tw_poll_until(fd, TWHEEL_NEVER) == -EINTR)
+		;
+	pthread_setcancelstate(state, NULL);
+}
+
 /* With @anew, a descriptor that is readable for housekeeping gets a fresh edge. */
 static noinline void tw_update_fd(struct tw_embedded *embedded, bool anew)
 {
@@ -96,8 +107,8 @@ static noinline void tw_update_fd(struct tw_embedded *embedded, bool anew)
 	if (__atomic_load_n(&embedded->shut_down, __ATOMIC_SEQ_CST))
 		tw_set_timerfd(embedded->fd, TW_AT_ONCE);
 	/* Even a past time takes an interrupt to show, and our caller may poll next. */
-	while (engine->ready_count && tw_poll_until(embedded->fd, TWHEEL_NEVER) == -EINTR)
-		;
+	if (engine->ready_count)
+		tw_await_readable(embedded->fd);
 }
 
 static void tw_lock(struct tw_embedded *embedded)
@@ -238,9 +249,13 @@ static int tw_locked_ioctl(struct tw_embedded *embedded, unsigned int cmd, void 
 {
 	struct tw_engine *engine = &embedded->engine;
 
+	/* Show what a wheel with an hrtimer would have done by now. */
+	tw_read_clock(embedded);
+	if (tw_engine_behind(engine))
+		tw_engine_run(engine, TW_WAIT_BUDGET);
+
 	switch (cmd) {
 	case TWHEEL_IOC_INFO:
-		tw_read_clock(embedded);
 		return tw_info(embedded, arg);
 	case TWHEEL_IOC_ADVANCE:
 		return tw_advance(embedded, *(s64 *)arg);
@@ -249,7 +264,6 @@ static int tw_locked_ioctl(struct tw_embedded *embedded, unsigned int cmd, void 
 	case TWHEEL_IOC_LIST:
 		return tw_list(engine, arg);
 	case TWHEEL_IOC_NEXT:
-		tw_read_clock(embedded);
 		return tw_engine_next_due(engine, arg, 0);
 	case TWHEEL_IOC_STATS:
 		tw_engine_stats(engine, arg);

@@ -39,6 +39,7 @@ typedef int64_t s64;
 
 #define check_add_overflow	__builtin_add_overflow
 #define ilog2(n)		(63 - __builtin_clzll(n))
+#define roundup_pow_of_two(n)		(2UL << ilog2((n) - 1))
 #define div64_u64(a, b)		((u64)(a) / (u64)(b))
 
 #define ERR_PTR(err)	((void *)(intptr_t)(err))

@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <signal.h>
+#include <string.h>
 #include <sys/param.h>
 #include <time.h>
 
@@ -130,6 +131,10 @@ enum status command_restore(const struct request *request)
 	err = restore_pass(wheel, list.entries, list.count, RESERVE);
 	if (err)
 		undo_reservations(wheel, &list);
-	check(request, err ?: restore_pass(wheel, list.entries, list.count, COMMIT));
+	check(request, err);
+	err = restore_pass(wheel, list.entries, list.count, COMMIT);
+	if (err)
+		quit(STATUS_ERROR, "only some timers were restored (%s): make room and restore again",
+		     strerror(-err));
 	return STATUS_YES;
 }

@@ -186,7 +186,7 @@ const char *parse_wall_time(const char *text, int64_t *ns)
 	if (!text || toupper((unsigned char)*text) != 'T')
 		return expected;
 	text = strptime(text + 1, "%H:%M:%S", &tm);
-	if (!text)
+	if (!text || tm.tm_sec > 59)
 		return expected;
 	if (*text == '.') {
 		size_t count = strspn(++text, DIGITS);
@@ -195,7 +195,7 @@ const char *parse_wall_time(const char *text, int64_t *ns)
 		text += count;
 	}
 	text = *text == 'z' ? text + 1 : strptime(text, "%z", &tm);
-	if (!text || *skip_space(text))
+	if (!text || *skip_space(text) || labs(tm.tm_gmtoff) >= DAY / TWHEEL_SEC)
 		return "a time ends with its zone: Z, or an offset such as +01:00";
 
 	zone = tm.tm_gmtoff;

@@ -10,7 +10,8 @@
 
 #include "tool.h"
 
-#define TAKE_BATCH	256
+/* This many lines fit in PIPE_BUF, so writing them to a writable pipe does not block. */
+#define TAKE_BATCH	40
 
 static noreturn void quit_because_key(const struct request *request, const char *reason)
 {
@@ -130,28 +131,42 @@ static int start_timeout(int64_t ns)
 	return fd;
 }
 
+/* Wait until there are events and room to print them. False if no more will be printed. */
+static bool await_events(const struct twheel *wheel, int timeout_fd, bool block)
+{
+	struct pollfd fds[] = {
+		{ .fd = STDOUT_FILENO },
+		{ .fd = timeout_fd, .events = POLLIN },
+		{ .fd = twheel_fd(wheel), .events = POLLIN },
+	};
+
+	poll(fds, 3, block ? -1 : 0);
+	fds[0].events = POLLOUT;
+	poll(fds, 2, -1);
+	/* Watching the output keeps "take | head" from taking what nobody will read. */
+	return fds[0].revents == POLLOUT;
+}
+
+static bool timed_out(int timeout_fd)
+{
+	return poll(&(struct pollfd){ .fd = timeout_fd, .events = POLLIN }, 1, 0);
+}
+
 enum status command_take(const struct request *request)
 {
 	struct twheel *wheel = open_wheel(request, 0);
-	/* Watching the output keeps "take | head" from taking what nobody will read. */
-	struct pollfd fds[] = {
-		{ .fd = STDOUT_FILENO },
-		{ .fd = start_timeout(request->timeout_ns), .events = POLLIN },
-		{ .fd = twheel_fd(wheel), .events = POLLIN },
-	};
-	bool limited = request->count != UINT64_MAX;
+	int timeout_fd = start_timeout(request->timeout_ns);
+	bool limited = request->count != UINT64_MAX, more = true;
 	uint64_t taken = 0;
 
-	while (taken < request->count) {
+	while (taken < request->count && more) {
 		int count;
 
-		poll(fds, 3, request->timeout_ns ? -1 : 0);
-		if (fds[0].revents)
+		if (!await_events(wheel, timeout_fd, request->timeout_ns))
 			break;
 		count = take_batch(request, wheel, MIN(request->count - taken, TAKE_BATCH));
 		taken += count;
-		if (request->timeout_ns ? fds[1].revents : count < TAKE_BATCH)
-			break;
+		more = request->timeout_ns ? !timed_out(timeout_fd) : count == TAKE_BATCH;
 	}
 	return (limited ? taken == request->count : taken) ? STATUS_YES : STATUS_NO;
 }
