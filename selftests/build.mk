@@ -1,0 +1,132 @@
+# SPDX-License-Identifier: GPL-2.0
+# The tests, and the targets that run things in a VM.
+
+# Which kernel the VM boots: one of selftests/vm/fetch.sh's, or KDIR's own.
+KERNEL ?= $(if $(KDIR),$(abspath $(KDIR)),6.12)
+MINUTES ?= 20
+SEED ?= 1
+
+VM := selftests/vm
+JOBS = -j$(shell nproc)
+# Each build for another machine or with a sanitizer has a directory of its own.
+BUILD = $(MAKE) -s $(JOBS)
+BUILD_I386 = $(BUILD) O=$(O)/i386 CC=i686-linux-gnu-gcc LDFLAGS=-static
+BUILD_ARM64 = $(BUILD) O=$(O)/arm64 CC=aarch64-linux-gnu-gcc LDFLAGS=-static CROSS=1
+
+# The harness comes with the kernel's source, which is fetched only when a test is built.
+KSELFTEST = $(or $(KSOURCE),$(shell $(VM)/fetch.sh source))/tools/testing/selftests
+ifneq ($(KDIR),)
+KSOURCE ?= $(firstword $(wildcard $(KDIR)/source) $(KDIR))
+endif
+
+COLLECTIONS := device library system stress timing debug
+TEST_SOURCES := $(wildcard $(COLLECTIONS:%=selftests/%/*.c))
+TEST_PROGRAMS := $(TEST_SOURCES:%.c=$(O)/%)
+TEST_SCRIPTS := $(filter-out $(if $(CROSS),%/loops.sh), \
+	$(wildcard selftests/tool/*.sh selftests/system/*.sh selftests/examples/*.sh))
+MODEL_OBJECTS := $(call objects,selftests/model/*.c)
+
+$(O)/obj/selftests/%.o: TW_CFLAGS += -Wno-sign-compare -Wno-missing-field-initializers \
+	-Iselftests/include -Iselftests/model -isystem $(KSELFTEST) $(TEST_CFLAGS)
+$(O)/obj/selftests/host/engine.o: TW_CFLAGS += $(CORE_CFLAGS) -mcx16
+$(O)/obj/selftests/host/text.o: TW_CFLAGS += -Iuserspace/tool
+
+$(O)/selftests/%: $(O)/obj/selftests/%.o $(MODEL_OBJECTS) $(STATIC_LIB)
+	$(call say,LD) $(LINK) $^
+
+PARSER_OBJECTS := $(call objects,userspace/tool/text.c userspace/tool/dumpfile.c)
+
+$(O)/selftests/host/engine: $(CORE_OBJECTS)
+$(O)/selftests/host/text: $(PARSER_OBJECTS)
+
+.PHONY: guest guest-32 guest-arm64 programs-32 host-tests asan-programs tsan-programs
+.PHONY: demo test test-all soak shell fuzz lint bench
+
+# The VM's files: programs in /usr/bin, and an installed kselftest tree in /kselftest.
+GUEST := $(O)/guest
+
+guest: $(TOOL) $(if $(CROSS),$(PLAIN_EXAMPLES),$(EXAMPLES)) $(TEST_PROGRAMS)
+	rm -rf $(GUEST)
+	install -D -t $(GUEST)/usr/bin $(filter-out $(TEST_PROGRAMS),$^)
+	for test in $(TEST_PROGRAMS) $(TEST_SCRIPTS); do \
+		install -D $$test $(GUEST)/kselftest/$${test#*selftests/}; done
+	cp -r $(addprefix $(KSELFTEST)/,run_kselftest.sh kselftest) selftests/include/tap.sh \
+		$(GUEST)/kselftest
+
+PROGRAMS_32 := device/abi device/ioctls device/reading device/cells library/api
+
+programs-32: $(PROGRAMS_32:%=$(O)/selftests/%)
+
+guest-32: guest
+	$(BUILD_I386) programs-32
+	install -D -t $(GUEST)/kselftest/compat32 $(PROGRAMS_32:%=$(O)/i386/selftests/%)
+
+guest-arm64:
+	$(BUILD_ARM64) guest
+
+LIBRARY_TESTS := $(filter $(O)/selftests/library/%,$(TEST_PROGRAMS))
+
+asan-programs: $(LIBRARY_TESTS) $(O)/selftests/host/engine $(O)/selftests/host/text
+tsan-programs: $(LIBRARY_TESTS)
+
+host-tests: $(STATIC_LIB) $(SHARED_LIB) $(TOOL)
+	$(BUILD) O=$(O)/asan TEST_CFLAGS=-DEMBEDDED_ONLY CFLAGS='-O1 -g' asan-programs \
+		SANITIZE='-fsanitize=address,undefined -fno-sanitize-recover=all'
+	$(BUILD) O=$(O)/tsan TEST_CFLAGS=-DEMBEDDED_ONLY CFLAGS='-O1 -g' tsan-programs \
+		SANITIZE=-fsanitize=thread
+
+# What the VM needs for KERNEL.
+NEED = $(VM)/need.sh vm $(filter debug,$(KERNEL)) $(if $(filter arm64,$(KERNEL)),all)
+GUEST_TARGET = $(if $(filter arm64,$(KERNEL)),guest-arm64,guest-32)
+GUEST_FILES = $(O)/$(if $(filter arm64,$(KERNEL)),arm64/)guest
+
+demo: ## see real timers on the real module, in a VM
+	@$(NEED)
+	@$(BUILD) $(O)/examples/demo
+	@install -D -t $(O)/demo/usr/bin $(O)/examples/demo
+	@echo 'Booting a VM to load the module in. Nothing is loaded on this machine.'
+	@$(VM)/boot.sh $(KERNEL) $(O)/demo 'su user -c demo'
+
+test: ## all tests, on one kernel; KERNEL=debug picks it, T=device:reading picks a test
+	@$(NEED) test
+	@$(BUILD) $(GUEST_TARGET) $(if $(T),,host-tests)
+	@selftests/run.sh $(O) $(if $(T),-t '$(T)',host) $(KERNEL)
+
+test-all: ## all tests on every supported kernel, and the packaging tests
+	@$(VM)/need.sh vm test all deb
+	@$(BUILD) guest-32 guest-arm64 host-tests
+	@selftests/run.sh $(O) host packaging 6.1 6.12 rt 7.3 arm64 debug
+
+soak: KERNEL = debug
+soak: ## the stress tests for MINUTES=20 from SEED=1, on the debug kernel
+	@$(NEED) test
+	@$(BUILD) $(GUEST_TARGET)
+	@TWHEEL_SECONDS=$$(($(MINUTES) * 20)) TWHEEL_SEED=$(SEED) selftests/run.sh $(O) -t stress $(KERNEL)
+
+shell: ## a shell in the VM, with the module loaded
+	@$(NEED) test
+	@$(BUILD) $(GUEST_TARGET)
+	@$(VM)/boot.sh -i $(KERNEL) $(GUEST_FILES) \
+		'echo "Try twheel --help, or the tests in /kselftest. Leave with exit."; sh'
+
+fuzz: MINUTES = 1
+fuzz: ## fuzz the tool's parsers with libFuzzer, for MINUTES=1
+	@$(VM)/need.sh fuzz
+	@mkdir -p $(O)/fuzz/corpus
+	clang -g -O1 -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all $(TW_CFLAGS) \
+		-Iuserspace/tool -o $(O)/fuzz/parsers selftests/fuzz/parsers.c \
+		userspace/tool/text.c userspace/tool/dumpfile.c
+	setarch -R $(O)/fuzz/parsers -max_total_time=$$(($(MINUTES) * 60)) -max_len=512 \
+		-artifact_prefix=$(O)/fuzz/ $(O)/fuzz/corpus selftests/fuzz/seeds
+
+lint: ## checkpatch, shellcheck, sparse, and every warning as an error
+	@$(VM)/need.sh vm test bench lint
+	@selftests/lint.sh
+	@$(BUILD) O=$(O)/lint WERROR=1 guest $(O)/lint/bin/twheel-bench \
+		$(addprefix $(O)/lint/selftests/host/,engine text)
+	@echo 'Lint is clean.'
+
+bench: ## measure against other timer facilities; FILTER=reset picks, FULL=1 adds ten million
+	@$(NEED) bench
+	@$(BUILD) $(BENCH)
+	@userspace/bench/run.sh $(O) $(KERNEL) $(if $(FULL),--full) '$(FILTER)'

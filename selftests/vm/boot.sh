@@ -65,7 +65,7 @@ make_initramfs()
 make_initramfs
 
 if [ "$arch" = arm64 ]; then
-	qemu=(qemu-system-aarch64 -M virt -cpu cortex-a72) console=ttyAMA0
+	qemu=(qemu-system-aarch64 -M virt -cpu cortex-a76) console=ttyAMA0
 else
 	qemu=(qemu-system-x86_64) console=ttyS0
 fi

@@ -1,0 +1,134 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The caps per user, and the cgroup's. */
+
+#include <sched.h>
+
+#include "cgroup.h"
+#include "device.h"
+
+#define PARAMETER(name)	"/sys/module/twheel/parameters/" name
+
+FIXTURE(limits) {
+	char wheels[16], mb[16];
+};
+
+FIXTURE_SETUP(limits)
+{
+	snprintf(self->wheels, sizeof(self->wheels), "%.15s", read_file(PARAMETER("max_user_wheels")));
+	snprintf(self->mb, sizeof(self->mb), "%.15s", read_file(PARAMETER("max_user_mb")));
+	ASSERT_EQ(0, cgroup_enter());
+}
+
+FIXTURE_TEARDOWN(limits)
+{
+	EXPECT_EQ(0, setresuid(0, 0, 0));
+	EXPECT_EQ(0, write_file(PARAMETER("max_user_wheels"), self->wheels));
+	EXPECT_EQ(0, write_file(PARAMETER("max_user_mb"), self->mb));
+	EXPECT_EQ(0, cgroup_leave());
+}
+
+/* The teardown can still go back to root. */
+#define ACT_AS(uid)	REQUIRE_EQ(0, setresuid(0, 0, 0) ?: setresuid(uid, uid, 0))
+
+TEST_F(limits, wheels_per_user)
+{
+	int fd;
+
+	ASSERT_EQ(0, write_file(PARAMETER("max_user_wheels"), "3"));
+	ACT_AS(USER);
+	for (int i = 0; i < 3; i++) {
+		fd = open_device(NULL);
+		ASSERT_LE(0, fd);
+	}
+	ASSERT_EQ(-EMFILE, open_device(NULL));
+	close(fd);
+	ASSERT_LE(0, open_device(NULL));
+	ACT_AS(USER + 1);
+	ASSERT_LE(0, open_device(NULL));
+}
+
+/* Root gives the namespace another uid, as newuidmap would. */
+TEST_F(limits, a_user_namespace_counts_as_its_owner)
+{
+	char path[32];
+	pid_t child;
+
+	ASSERT_EQ(0, write_file(PARAMETER("max_user_wheels"), "1"));
+	child = SPAWN(become(USER) || open_device(NULL) < 0 || unshare(CLONE_NEWUSER) ||
+		      raise(SIGSTOP) || setuid(5) ? 0 : -open_device(NULL));
+	waitpid(child, NULL, WUNTRACED);
+	sprintf(path, "/proc/%d/uid_map", child);
+	EXPECT_EQ(0, write_file(path, "5 2000 1"));
+	kill(child, SIGCONT);
+	ASSERT_EQ(EMFILE, reap(child));
+}
+
+TEST_F(limits, memory_per_user)
+{
+	struct twheel *wheel;
+	uint64_t key = 0;
+	int result;
+
+	ASSERT_EQ(0, write_file(PARAMETER("max_user_mb"), "2"));
+	ACT_AS(USER);
+	ASSERT_EQ(0, twheel_open(&wheel, &(struct twheel_options){ .clock = TWHEEL_CLOCK_MANUAL }));
+	/* Through the library, which touches each cell first: an errno, and no SIGBUS. */
+	while (!(result = twheel_add(wheel, key, MS)))
+		key += 1000;
+	ASSERT_EQ(-EDQUOT, result);
+	ASSERT_EQ(0, twheel_cancel(wheel, key + 50000));
+	ASSERT_EQ(-EDQUOT, twheel_add(wheel, LARGE, MS));
+	ASSERT_EQ(-EDQUOT, open_device(SETTINGS()));
+	ASSERT_GE(2 << 20, stats_of(twheel_fd(wheel)).memory);
+	ASSERT_LT(1 << 20, stats_of(twheel_fd(wheel)).memory);
+	ASSERT_EQ(1, add(twheel_fd(wheel), 0, MS));
+
+	/* Another user has a cap of their own. The cell that could not be had stays out of the way. */
+	ACT_AS(USER + 1);
+	ASSERT_EQ(0, twheel_add(wheel, key + 50000, MS));
+	ASSERT_EQ(1, twheel_add(wheel, key + 50000, 2 * MS));
+	ASSERT_EQ(1, twheel_cancel(wheel, key + 50000));
+	ASSERT_EQ(key / 1000, twheel_advance(wheel, SEC) ?: drain(twheel_fd(wheel)));
+
+	ACT_AS(USER);
+	twheel_close(wheel);
+	ASSERT_EQ(0, apply_to_many(open_device(MANUAL()), ADD(.time_ns = MS), 30000, 1));
+}
+
+TEST_F(limits, memory_is_charged_to_the_cgroup)
+{
+	int fd = open_device(MANUAL()), limit = open(CGROUP "/memory.max", O_WRONLY), result;
+	long before = cgroup_mib(), timers;
+
+	ASSERT_EQ(3, write(limit, "16M", 3));
+	result = apply_to_many(fd, ADD(.time_ns = MS), 4000, 1000);
+	/* At once, before this process needs a page and is killed for it. */
+	ASSERT_EQ(3, write(limit, "max", 3));
+	ASSERT_EQ(-ENOMEM, result);
+	ASSERT_LE(14, cgroup_mib());
+
+	timers = stats_of(fd).timers;
+	ASSERT_EQ(timers, advance(fd, MS) ?: drain(fd));
+	close(fd);
+	ASSERT_GE(before + 2, cgroup_mib());
+}
+
+TEST_F(limits, ever_new_keys_keep_no_memory)
+{
+	int fd = open_device(MANUAL());
+	long count = scaled(1000000);
+	uint64_t memory = 0;
+
+	for (int round = 0; round < 10; round++) {
+		uint64_t first = LARGE + round * count;
+
+		ASSERT_EQ(0, apply_to_many(fd, ADD(.key = first, .time_ns = HOUR), count, 1));
+		ASSERT_EQ(count, stats_of(fd).timers);
+		ASSERT_EQ(0, apply_to_many(fd, CANCEL(.key = first, .flags = TWHEEL_IF_PENDING), count, 1));
+		memory = memory ?: stats_of(fd).memory;
+		ASSERT_EQ(memory, stats_of(fd).memory);
+	}
+	ASSERT_GE((memory >> 20) + 3, cgroup_mib());
+}
+
+TEST_HARNESS_MAIN

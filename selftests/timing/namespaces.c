@@ -1,0 +1,104 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Time namespaces, ahead of the host and behind it. */
+
+#include <sched.h>
+
+#include "device.h"
+
+FIXTURE(timens) {
+	struct twheel *wheel;
+};
+
+FIXTURE_VARIANT(timens) {
+	int offset_s;
+	uint32_t clock;
+};
+
+FIXTURE_VARIANT_ADD(timens, monotonic_ahead) { 10, TWHEEL_CLOCK_MONOTONIC };
+FIXTURE_VARIANT_ADD(timens, monotonic_behind) { -10, TWHEEL_CLOCK_MONOTONIC };
+FIXTURE_VARIANT_ADD(timens, boottime_ahead) { 10, TWHEEL_CLOCK_BOOTTIME };
+FIXTURE_VARIANT_ADD(timens, boottime_behind) { -10, TWHEEL_CLOCK_BOOTTIME };
+
+/* The test stays outside; its children are inside. */
+FIXTURE_SETUP(timens)
+{
+	char offset[32];
+
+	/* No clock may be set back before zero. */
+	while (now_ns() < 11 * SEC)
+		sleep_ns(SEC);
+	ASSERT_EQ(0, twheel_open(&self->wheel, &(struct twheel_options){ .clock = variant->clock }));
+	ASSERT_EQ(0, unshare(CLONE_NEWTIME));
+	sprintf(offset, "%s %d 0", variant->clock ? "boottime" : "monotonic", variant->offset_s);
+	ASSERT_EQ(0, write_file("/proc/self/timens_offsets", offset));
+}
+
+FIXTURE_TEARDOWN(timens)
+{
+}
+
+static bool fires_on_time(struct twheel *wheel, uint64_t key, int64_t due)
+{
+	struct twheel_entry entry;
+	struct twheel_event event;
+	int64_t next;
+
+	return twheel_query(wheel, key, &entry) == 1 && entry.deadline == due &&
+	       twheel_next_deadline(wheel, &next) == 1 && next >= due && next < due + MS &&
+	       twheel_wait(wheel, &event, 1, SEC) == 1 && event.key == key && event.deadline == due &&
+	       twheel_now(wheel) >= due && twheel_now(wheel) < due + 10 * MS;
+}
+
+/* Returns the number of the first step that goes wrong. */
+static int use_every_way_in(struct twheel *wheel)
+{
+	int64_t due = twheel_now(wheel) + 50 * MS;
+	struct twheel_op op = *ADD(.key = LARGE, .flags = TWHEEL_ABSOLUTE, .time_ns = due + 50 * MS);
+	struct twheel_entry entry;
+	struct twheel_stats stats;
+
+	if (twheel_add_at(wheel, 1, due) || !fires_on_time(wheel, 1, due))
+		return 1;
+	if (twheel_submit(wheel, &op, 1) != 1 || !fires_on_time(wheel, LARGE, op.time_ns))
+		return 2;
+	due += 150 * MS;
+	if (twheel_add_at(wheel, 1, due - 50 * MS) || twheel_add_at(wheel, 1, due) != 1 ||
+	    !fires_on_time(wheel, 1, due) || twheel_get_stats(wheel, &stats) || stats.visits != 1)
+		return 3;
+	if (twheel_add_at(wheel, 1, due + HOUR) ||
+	    twheel_acknowledge(wheel, &(struct twheel_event){ .key = 1, .deadline = due + HOUR }) != 1)
+		return 4;
+	if (twheel_add_at(wheel, 1, TWHEEL_NEVER) || twheel_query(wheel, 1, &entry) != 1 ||
+	    entry.deadline != TWHEEL_NEVER)
+		return 5;
+	return 0;
+}
+
+TEST_F(timens, an_inherited_handle)
+{
+	ASSERT_EQ(0, reap(SPAWN(use_every_way_in(self->wheel))));
+}
+
+TEST_F(timens, a_wheel_opened_inside)
+{
+	struct twheel_options options = { .clock = variant->clock };
+	struct twheel *wheel;
+
+	for (; options.backend <= TWHEEL_BACKEND_EMBEDDED; options.backend++)
+		REQUIRE_EQ(0, reap(SPAWN(twheel_open(&wheel, &options) ?: use_every_way_in(wheel))));
+}
+
+TEST_F(timens, deadlines_come_back_in_the_readers_time)
+{
+	int64_t due = twheel_now(self->wheel) + 300 * MS, offset = variant->offset_s * SEC;
+
+	ASSERT_EQ(0, twheel_add_at(self->wheel, 1, due));
+	ASSERT_EQ(0, reap(SPAWN(!fires_on_time(self->wheel, 1, due + offset))));
+
+	due += 600 * MS;
+	ASSERT_EQ(0, twheel_add_at(self->wheel, 1, due - 100 * MS));
+	ASSERT_EQ(1, reap(SPAWN(twheel_add_at(self->wheel, 1, due + offset))));
+	ASSERT_TRUE(fires_on_time(self->wheel, 1, due));
+}
+
+TEST_HARNESS_MAIN
