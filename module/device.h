@@ -126,13 +126,15 @@ static inline int tw_file_use(const struct file *file, fmode_t access)
 /* The caller's time less the host's. */
 static inline s64 tw_time_offset(u32 clock)
 {
-	struct timespec64 offset = {};
+#ifdef CONFIG_TIME_NS
+	const struct timens_offsets *offsets = &current->nsproxy->time_ns->offsets;
 
 	if (clock == TWHEEL_CLOCK_MONOTONIC)
-		timens_add_monotonic(&offset);
-	else if (clock == TWHEEL_CLOCK_BOOTTIME)
-		timens_add_boottime(&offset);
-	return offset.tv_sec * NSEC_PER_SEC + offset.tv_nsec;
+		return offsets->monotonic.tv_sec * NSEC_PER_SEC + offsets->monotonic.tv_nsec;
+	if (clock == TWHEEL_CLOCK_BOOTTIME)
+		return offsets->boottime.tv_sec * NSEC_PER_SEC + offsets->boottime.tv_nsec;
+#endif
+	return 0;
 }
 
 static inline s64 tw_device_offset(const struct tw_device *dev)

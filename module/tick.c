@@ -7,6 +7,7 @@
  * due never goes to the hrtimer: it goes to a worker, one budget at a time.
  */
 
+#include <linux/delay.h>
 #include <linux/sched/signal.h>
 
 #include "compat.h"
@@ -14,6 +15,9 @@
 
 /* With a worker on the cascades, the hrtimer need only get the due timers out. */
 #define TW_BACKLOG_BUDGET	(TW_RUN_BUDGET / 8)
+
+/* The worker rests for a moment after this many runs, unless timers are late. */
+#define TW_RUNS_PER_REST	16
 
 static struct workqueue_struct *tw_workqueue;
 
@@ -61,13 +65,18 @@ static enum hrtimer_restart tw_tick_timer(struct hrtimer *timer)
 static void tw_tick_worker(struct work_struct *work)
 {
 	struct tw_device *dev = container_of(work, struct tw_device, worker);
+	bool rest;
 
 	tw_device_lock(dev);
 	dev->backlog = false;
-	dev->worker_runs++;
 	tw_device_read_clock(dev);
 	tw_engine_run(&dev->engine, TW_RUN_BUDGET);
+	rest = !(++dev->worker_runs % TW_RUNS_PER_REST) && !tw_engine_behind(&dev->engine);
 	tw_device_unlock(dev);
+
+	/* Else a reader woken on this CPU would wait out our time slice, of several ticks. */
+	if (rest)
+		usleep_range(20, 50);
 }
 
 /* The caller does the work. If it is killed first, unlocking has queued the worker. */

@@ -128,5 +128,5 @@ lint: ## checkpatch, shellcheck, sparse, and every warning as an error
 
 bench: ## measure against other timer facilities; FILTER=reset picks, FULL=1 adds ten million
 	@$(NEED) bench
-	@$(BUILD) $(BENCH)
+	@$(BUILD) $(BENCH) $(TOOL)
 	@userspace/bench/run.sh $(O) $(KERNEL) $(if $(FULL),--full) '$(FILTER)'

@@ -40,24 +40,49 @@ static unsigned int tw_expire_slot(struct tw_engine *engine, struct list_head *s
 	return visited;
 }
 
+static __always_inline bool tw_cell_changed(const struct tw_timer *timer)
+{
+	return timer->entry.state & TW_OPEN && tw_cell_peek(tw_timer_cell(timer)) != timer->deadline;
+}
+
+/*
+ * On level 0 a timer costs an interrupt on its own tick. So one whose cell has
+ * been changed gets its visit a step early, along with the rest of its slot.
+ */
+static noinline unsigned int tw_cascade_slot(struct tw_engine *engine, struct tw_level *level,
+					     unsigned int budget)
+{
+	s64 cursor_ns = tw_engine_time_of(engine, engine->wheel.cursor);
+	s64 start = tw_engine_time_of(engine, level->first);
+	struct list_head *slot = tw_level_first_slot(level);
+	bool last_step = level->number == 1;
+	unsigned int done = 0, visited = 0;
+
+	do {
+		if (last_step && tw_cell_changed(tw_timer_of(slot->prev))) {
+			tw_timer_visit(engine, tw_timer_of(slot->prev), cursor_ns);
+			visited++;
+		} else {
+			tw_wheel_cascade(&engine->wheel, level, slot);
+		}
+	} while (++done < budget && !list_empty(slot));
+
+	engine->moves += done - visited;
+	trace_twheel_cascade(engine->id, level->number, start, done - visited);
+	return done;
+}
+
 /* Expire what is due and cascade what is open, most urgent first, within @budget. */
 void tw_engine_run(struct tw_engine *engine, int budget)
 {
 	struct tw_level *level;
 
 	while ((level = tw_wheel_pick(&engine->wheel)) && budget > 0) {
-		unsigned int done;
-
-		if (level->number) {
-			s64 start = tw_engine_time_of(engine, level->first);
-
-			done = tw_wheel_cascade(&engine->wheel, level, budget);
-			engine->moves += done;
-			trace_twheel_cascade(engine->id, level->number, start, done);
-		} else {
-			done = tw_expire_slot(engine, tw_level_first_slot(level), budget);
-		}
-		budget -= done + TW_PICK_COST;
+		if (level->number)
+			budget -= tw_cascade_slot(engine, level, budget);
+		else
+			budget -= tw_expire_slot(engine, tw_level_first_slot(level), budget);
+		budget -= TW_PICK_COST;
 	}
 }
 

@@ -49,7 +49,7 @@ static __always_inline void tw_timer_release(struct tw_engine *engine, struct tw
 static __always_inline void tw_timer_expire(struct tw_engine *engine, struct tw_timer *timer)
 {
 	timer->entry.state |= TW_READY;
-	list_add_tail(&timer->entry.link, &engine->ready);
+	tw_link_between(engine->ready.prev, &timer->entry.link, &engine->ready);
 	engine->ready_count++;
 	engine->expiries++;
 	if (trace_twheel_expire_enabled())

@@ -145,28 +145,6 @@ struct tw_level *tw_wheel_pick(struct tw_wheel *wheel)
 	return urgent;
 }
 
-/* Move up to @budget entries, at least one, out of @level's first slot. Returns how many. */
-unsigned int tw_wheel_cascade(struct tw_wheel *wheel, struct tw_level *level, unsigned int budget)
-{
-	struct list_head *slot = tw_level_first_slot(level);
-	struct tw_level *below = level - 1;
-	unsigned int moved = 0;
-
-	do {
-		struct tw_entry *entry = list_last_entry(slot, struct tw_entry, link);
-
-		__list_del(entry->link.prev, slot);
-		entry->level = below->number;
-		list_add(&entry->link, tw_level_claim(wheel, below, entry->tick));
-	} while (++moved < budget && !list_empty(slot));
-
-	level->entries -= moved;
-	below->entries += moved;
-	if (list_empty(slot))
-		tw_level_vacate(level, slot);
-	return moved;
-}
-
 /**
  * tw_wheel_find_next() - search for the earliest tick at which an entry is due
  * @wheel: The wheel.

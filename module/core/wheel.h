@@ -86,12 +86,22 @@ void tw_wheel_plan(struct tw_wheel *wheel, const u16 *radices, unsigned int coun
 void tw_wheel_start(struct tw_wheel *wheel);
 void tw_wheel_set_now(struct tw_wheel *wheel, u64 now);
 struct tw_level *tw_wheel_pick(struct tw_wheel *wheel);
-unsigned int tw_wheel_cascade(struct tw_wheel *wheel, struct tw_level *level, unsigned int budget);
 bool tw_wheel_find_next(const struct tw_wheel *wheel, tw_due_fn *due, const void *context,
 			int budget, u64 *tick);
 
 void tw_level_occupy(struct tw_wheel *wheel, struct tw_level *level, u32 index, u64 tick);
 void tw_level_vacate(struct tw_level *level, const struct list_head *slot);
+
+/*
+ * list_add(), less the call that checks the neighbours on distributions' kernels.
+ * That call is a fifth of an add, and half of a cascade.
+ */
+static __always_inline void tw_link_between(struct list_head *prev, struct list_head *link,
+					    struct list_head *next)
+{
+	__list_del(prev, link);
+	__list_del(link, next);
+}
 
 static inline u32 tw_level_index(const struct tw_level *level, u64 tick)
 {
@@ -128,25 +138,45 @@ static __always_inline void tw_wheel_insert(struct tw_wheel *wheel, struct tw_en
 					    u64 tick)
 {
 	struct tw_level *level = wheel->levels;
+	struct list_head *slot;
 
 	while (tick >= level->limit)
 		level++;
 	entry->level = level->number;
 	entry->tick = tick;
 	level->entries++;
-	list_add_tail(&entry->link, tw_level_claim(wheel, level, tick));
+	slot = tw_level_claim(wheel, level, tick);
+	tw_link_between(slot->prev, &entry->link, slot);
 }
 
-static __always_inline void tw_wheel_remove(struct tw_wheel *wheel, struct tw_entry *entry)
+static __always_inline void tw_level_remove(struct tw_level *level, struct tw_entry *entry)
 {
 	struct list_head *prev = entry->link.prev, *next = entry->link.next;
-	struct tw_level *level = &wheel->levels[entry->level];
 
 	__list_del(prev, next);
 	level->entries--;
 	/* Only a slot's head can be on both sides of an entry. */
 	if (unlikely(prev == next))
 		tw_level_vacate(level, next);
+}
+
+static __always_inline void tw_wheel_remove(struct tw_wheel *wheel, struct tw_entry *entry)
+{
+	tw_level_remove(&wheel->levels[entry->level], entry);
+}
+
+/* Move the last entry of @slot, which is open on @level, one level down. */
+static __always_inline void tw_wheel_cascade(struct tw_wheel *wheel, struct tw_level *level,
+					     struct list_head *slot)
+{
+	struct tw_entry *entry = list_last_entry(slot, struct tw_entry, link);
+	struct tw_level *below = level - 1;
+	struct list_head *to = tw_level_claim(wheel, below, entry->tick);
+
+	tw_level_remove(level, entry);
+	entry->level = below->number;
+	below->entries++;
+	tw_link_between(to, &entry->link, to->next);
 }
 
 #endif /* TW_WHEEL_H */

@@ -12,10 +12,10 @@
 static inline void be_traced(void)
 {
 	ptrace(PTRACE_TRACEME, 0, NULL, NULL);
-	kill(getpid(), SIGSTOP);
+	syscall(SYS_kill, getpid(), SIGSTOP);
 }
 
-/* Not _exit(), in which sanitizers make system calls of their own. */
+/* Raw calls here and above, since sanitizers add calls of their own to the usual ones. */
 static inline int end_traced(int status)
 {
 	return syscall(SYS_exit_group, status);

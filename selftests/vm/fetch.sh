@@ -95,7 +95,7 @@ debian_kernel()
 	fi
 	ln -s "$(find "$dir/root" -name 'vmlinuz*' -type f -print -quit)" "$dir/vmlinuz"
 	ln -s "$dir"/root/usr/src/linux-headers-*-"${flavour#6.12-}" "$dir/build"
-	sed -i "s| /usr/src/| $dir/root/usr/src/|" "$dir/build/Makefile"
+	sed -Ei "s|([ =])/usr/src/|\1$dir/root/usr/src/|" "$dir/build/Makefile"
 }
 
 # A newer Debian's kernel needs that Debian's compiler and C library: see kmake.sh.

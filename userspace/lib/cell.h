@@ -53,9 +53,12 @@ static __always_inline bool tw_cell_swap(struct twheel_cell *cell, u64 old, u64 
 	return __sync_bool_compare_and_swap(&cell->word, old, new);
 }
 
-/* Re-arm a key whose cell has all the bits in @needs. Returns whether it was pending. */
-static __always_inline int tw_cell_add_at(const struct twheel *wheel, u64 key, s64 deadline,
-					  unsigned int needs)
+/*
+ * Re-arm a key whose cell has all the bits in @needs. Returns whether it was pending.
+ * In a @hurry it makes one try, and only at a later deadline: that needs no stack.
+ */
+static __always_inline int tw_cell_rearm(const struct twheel *wheel, u64 key, s64 deadline,
+					 unsigned int needs, bool hurry)
 {
 	u64 host = (u64)deadline - wheel->offset;
 	u64 old, new = host << TWHEEL_CELL_SHIFT | TW_CELL_FLAGS;
@@ -69,10 +72,19 @@ static __always_inline int tw_cell_add_at(const struct twheel *wheel, u64 key, s
 		old = tw_cell_load(cell);
 		if (unlikely((old & needs) != needs))
 			return TW_ASK_ENGINE;
+		if (hurry)
+			return likely(new >= old && tw_cell_swap(cell, old, new)) ?
+			       (int)(old & TWHEEL_CELL_ARMED) : TW_ASK_ENGINE;
 		swapped = likely(new >= old) ? tw_cell_swap(cell, old, new) :
 					       tw_cell_swap_earlier(cell, old, new);
 	} while (unlikely(!swapped));
 	return swapped < 0 ? TW_ASK_ENGINE : (int)(old & TWHEEL_CELL_ARMED);
+}
+
+static __always_inline int tw_cell_add_at(const struct twheel *wheel, u64 key, s64 deadline,
+					  unsigned int needs)
+{
+	return tw_cell_rearm(wheel, key, deadline, needs, false);
 }
 
 /* The same from now. The clock is read only if the cell is likely to do it. */

@@ -1,0 +1,73 @@
+// SPDX-License-Identifier: MIT
+/* The instruments. */
+
+#include <linux/perf_event.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "bench.h"
+
+const char *time_unit(void)
+{
+	return counted ? "instructions" : "ns";
+}
+
+/* The rest of the first line of a file that has @label, until the next call; or NULL. */
+static char *find_line(const char *path, const char *label)
+{
+	static char line[512];
+	FILE *file = fopen(path, "r");
+	char *found = NULL;
+
+	if (!file)
+		return NULL;
+	while (!found && fgets(line, sizeof(line), file))
+		found = strstr(line, label);
+	fclose(file);
+	return found ? strtok(found + strlen(label), "\n") : NULL;
+}
+
+/*
+ * Counted, all the time that the one CPU has not been idle: interrupts and workers
+ * too. The file lists every hrtimer, so ask only when few are pending. Natively,
+ * only this process's time.
+ */
+int64_t busy_ns(void)
+{
+	struct timespec used;
+
+	if (counted)
+		return -atoll(find_line("/proc/timer_list", ".idle_sleeptime :")) + now_ns();
+	clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &used);
+	return ns_of(used);
+}
+
+/* What this process's cgroup is charged, for the kernel's memory too. */
+int64_t memory_in_use(void)
+{
+	char path[600];
+
+	snprintf(path, sizeof(path), "/sys/fs/cgroup%s/memory.current",
+		 find_line("/proc/self/cgroup", "0::"));
+	return atoll(find_line(path, ""));
+}
+
+/* A descriptor that reads as the number of system calls made since. They become slower. */
+int count_syscalls(void)
+{
+	struct perf_event_attr attr = {
+		.type = PERF_TYPE_TRACEPOINT,
+		.size = sizeof(attr),
+		.config = atoi(find_line("/sys/kernel/tracing/events/raw_syscalls/sys_enter/id", "")),
+	};
+
+	return syscall(SYS_perf_event_open, &attr, 0, -1, -1, 0);
+}
+
+void sleep_until(int64_t time)
+{
+	struct timespec until = timespec_of(time);
+
+	clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &until, NULL);
+}

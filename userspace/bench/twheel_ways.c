@@ -1,0 +1,202 @@
+// SPDX-License-Identifier: MIT
+/* Every way into twheel. */
+
+#include <errno.h>
+#include <sys/epoll.h>
+
+#include "bench.h"
+
+#define BATCH	256
+
+enum { EMBEDDED = 0x1, NO_CELLS = 0x2, WIDE = 0x4, CALLBACKS = 0x8 };
+
+/* Multiplying by these scatters numbers over 64 bits, and brings them back. */
+#define SCATTER		UINT64_C(0x9e3779b97f4a7c15)
+#define GATHER		UINT64_C(0xf1de83e19937733d)
+
+static struct twheel *the_wheel;
+static struct twheel_dispatcher *dispatcher;
+static struct twheel_timer **timers;
+static uint64_t scatter = 1, gather = 1;
+static int epoll_fd = -1;
+
+static void on_timer(struct twheel_timer *timer, void *number, uint64_t count)
+{
+	expired((uintptr_t)number);
+}
+
+static bool open_wheel(unsigned int variant, size_t count, int64_t only_delay)
+{
+	struct twheel_options options = {
+		.backend = variant & EMBEDDED ? TWHEEL_BACKEND_EMBEDDED : TWHEEL_BACKEND_KERNEL,
+		.flags = variant & NO_CELLS ? TWHEEL_NO_CELLS : 0,
+		.direct_keys = count > 1 << 22 ? count : 0,
+	};
+
+	if (variant & WIDE) {
+		scatter = SCATTER;
+		gather = GATHER;
+	}
+	errno = -(variant & CALLBACKS ? twheel_dispatcher_open(&dispatcher, &options) :
+					twheel_open(&the_wheel, &options));
+	if (errno || !dispatcher)
+		return !errno;
+
+	the_wheel = twheel_dispatcher_wheel(dispatcher);
+	timers = allocate(count, sizeof(*timers));
+	for (uintptr_t i = 0; i < count; i++)
+		require(!twheel_timer_new(&timers[i], dispatcher, on_timer, (void *)i));
+	return true;
+}
+
+static __always_inline void play_singly(const struct step *step, const struct step *end,
+					int64_t now, uint64_t multiplier, bool absolute)
+{
+	struct twheel *wheel = the_wheel;
+	int results = 0;
+
+	for (; step < end; step++) {
+		uint64_t key = step->timer * multiplier;
+
+		if (step->delay < 0)
+			results |= twheel_cancel(wheel, key);
+		else if (absolute)
+			results |= twheel_add_at(wheel, key, now + step->delay);
+		else
+			results |= twheel_add(wheel, key, step->delay);
+	}
+	require(results >= 0);
+}
+
+static void play_absolute(const struct step *step, const struct step *end, int64_t now)
+{
+	play_singly(step, end, now, 1, true);
+}
+
+static void play_relative(const struct step *step, const struct step *end, int64_t now)
+{
+	play_singly(step, end, now, 1, false);
+}
+
+static void play_wide(const struct step *step, const struct step *end, int64_t now)
+{
+	play_singly(step, end, now, SCATTER, true);
+}
+
+static void play_batches(const struct step *step, const struct step *end, int64_t now)
+{
+	static struct twheel_op ops[BATCH];
+
+	while (step < end) {
+		int count = end - step < BATCH ? end - step : BATCH, results = 0;
+
+		for (struct twheel_op *op = ops; op < ops + count; op++, step++) {
+			op->key = step->timer * scatter;
+			if (step->delay < 0) {
+				op->opcode = TWHEEL_OP_CANCEL;
+				op->flags = 0;
+				op->time_ns = 0;
+			} else {
+				op->opcode = TWHEEL_OP_ADD;
+				op->flags = TWHEEL_ABSOLUTE;
+				op->time_ns = now + step->delay;
+			}
+		}
+		require(twheel_submit(the_wheel, ops, count) == count);
+		for (int i = 0; i < count; i++)
+			results |= ops[i].result;
+		require(results >= 0);
+	}
+}
+
+/* As a server would: a batch for the connections just accepted, and cells for the rest. */
+static void play_mixed(const struct step *step, const struct step *end, int64_t now)
+{
+	static size_t started;
+	const struct step *old = step;
+
+	for (; old < end && old->timer == started; old++)
+		started++;
+	play_batches(step, old, now);
+	play_absolute(old, end, now);
+}
+
+static void play_callbacks(const struct step *step, const struct step *end, int64_t now)
+{
+	int results = 0;
+
+	for (; step < end; step++)
+		results |= step->delay < 0 ? twheel_timer_cancel(timers[step->timer]) :
+					     twheel_timer_start(timers[step->timer], step->delay, 0);
+	require(results >= 0);
+}
+
+/* As an event loop learns it. */
+static bool readable(void)
+{
+	struct epoll_event event = { .events = EPOLLIN };
+
+	if (epoll_fd < 0) {
+		epoll_fd = epoll_create1(0);
+		require(!epoll_ctl(epoll_fd, EPOLL_CTL_ADD, twheel_fd(the_wheel), &event));
+	}
+	return epoll_wait(epoll_fd, &event, 1, 0);
+}
+
+static void collect_events(bool block)
+{
+	struct twheel_event events[BATCH];
+	int count;
+
+	if (!block && !readable())
+		return;
+	do {
+		count = twheel_wait(the_wheel, events, BATCH, block ? TWHEEL_FOREVER : 0);
+		for (int i = 0; i < count; i++)
+			expired(events[i].key * gather);
+		block = false;
+	} while (count == BATCH);
+}
+
+static void collect_callbacks(bool block)
+{
+	if (!block && !readable())
+		return;
+	while (twheel_dispatch(dispatcher, block ? TWHEEL_FOREVER : 0) == BATCH)
+		block = false;
+}
+
+/* A new dispatcher numbers its keys as the timers were made. */
+static int64_t left(size_t timer)
+{
+	struct twheel_entry entry;
+
+	if (twheel_query(the_wheel, timer * scatter, &entry) != 1)
+		return NOT_PENDING;
+	return entry.deadline - now_ns();
+}
+
+#define WAY(name, traits, variant, play) {					\
+	name, (traits) | ((variant) & EMBEDDED ? 0 : NEEDS_MODULE) |		\
+	      ((variant) & (WIDE | CALLBACKS) ? 0 : SMALL_KEYS),		\
+	variant, open_wheel, play,						\
+	(variant) & CALLBACKS ? collect_callbacks : collect_events, left,	\
+}
+
+const struct facility twheel_ways[] = {
+	WAY("twheel", GROWS | MAIN_WAY, 0, play_absolute),
+	WAY("twheel-relative", 0, 0, play_relative),
+	WAY("twheel-batch", GROWS | MAIN_WAY, 0, play_batches),
+	WAY("twheel-mixed", WORKLOADS_ONLY, 0, play_mixed),
+	WAY("twheel-nocells", BURSTS_ONLY, NO_CELLS, play_absolute),
+	WAY("twheel-nocells-batch", BURSTS_ONLY, NO_CELLS, play_batches),
+	WAY("twheel-64", 0, WIDE, play_wide),
+	WAY("twheel-64-batch", 0, WIDE, play_batches),
+	WAY("twheel-callback", 0, CALLBACKS, play_callbacks),
+	WAY("embedded", MAIN_WAY, EMBEDDED, play_absolute),
+	WAY("embedded-relative", BURSTS_ONLY, EMBEDDED, play_relative),
+	WAY("embedded-batch", BURSTS_ONLY, EMBEDDED, play_batches),
+	WAY("embedded-64", 0, EMBEDDED | WIDE, play_wide),
+	WAY("embedded-callback", BURSTS_ONLY, EMBEDDED | CALLBACKS, play_callbacks),
+	{}
+};
