@@ -13,7 +13,7 @@ MAKEFLAGS += --no-builtin-rules --no-print-directory
 .PHONY: all module help clean
 
 # V=1 shows whole commands.
-say = $(if $(V),,@printf '  %-6s %s\n' $(1) $@;) mkdir -p $(@D);
+say = $(if $(V),,@$(if $(QUIET),,printf '  %-6s %s\n' $(1) $@;)) mkdir -p $(@D);
 
 all: userspace ## the module for the running kernel (or KDIR=...), and userspace
 ifneq ($(KDIR)$(wildcard $(MODULE_KDIR)/Makefile),)

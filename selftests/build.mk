@@ -5,11 +5,13 @@
 KERNEL ?= $(if $(KDIR),$(abspath $(KDIR)),6.12)
 MINUTES ?= 20
 SEED ?= 1
+FUZZ_SECONDS ?= 60
+PLACES ?= host packaging 6.1 6.12 rt 7.3 arm64 debug
 
 VM := selftests/vm
-JOBS = -j$(shell nproc)
+JOBS = $(if $(findstring jobserver,$(MAKEFLAGS)),,-j$(shell nproc))
 # Each build for another machine or with a sanitizer has a directory of its own.
-BUILD = $(MAKE) -s $(JOBS)
+BUILD = $(MAKE) -s $(JOBS) QUIET=1
 BUILD_I386 = $(BUILD) O=$(O)/i386 CC=i686-linux-gnu-gcc LDFLAGS=-static
 BUILD_ARM64 = $(BUILD) O=$(O)/arm64 CC=aarch64-linux-gnu-gcc LDFLAGS=-static CROSS=1
 
@@ -58,11 +60,11 @@ PROGRAMS_32 := device/abi device/ioctls device/reading device/cells library/api
 programs-32: $(PROGRAMS_32:%=$(O)/selftests/%)
 
 guest-32: guest
-	$(BUILD_I386) programs-32
+	+$(BUILD_I386) programs-32
 	install -D -t $(GUEST)/kselftest/compat32 $(PROGRAMS_32:%=$(O)/i386/selftests/%)
 
 guest-arm64:
-	$(BUILD_ARM64) guest
+	+$(BUILD_ARM64) guest
 
 LIBRARY_TESTS := $(filter $(O)/selftests/library/%,$(TEST_PROGRAMS))
 
@@ -70,9 +72,9 @@ asan-programs: $(LIBRARY_TESTS) $(O)/selftests/host/engine $(O)/selftests/host/t
 tsan-programs: $(LIBRARY_TESTS)
 
 host-tests: $(STATIC_LIB) $(SHARED_LIB) $(TOOL)
-	$(BUILD) O=$(O)/asan TEST_CFLAGS=-DEMBEDDED_ONLY CFLAGS='-O1 -g' asan-programs \
+	+$(BUILD) O=$(O)/asan TEST_CFLAGS=-DEMBEDDED_ONLY CFLAGS='-O1 -g' asan-programs \
 		SANITIZE='-fsanitize=address,undefined -fno-sanitize-recover=all'
-	$(BUILD) O=$(O)/tsan TEST_CFLAGS=-DEMBEDDED_ONLY CFLAGS='-O1 -g' tsan-programs \
+	+$(BUILD) O=$(O)/tsan TEST_CFLAGS=-DEMBEDDED_ONLY CFLAGS='-O1 -g' tsan-programs \
 		SANITIZE=-fsanitize=thread
 
 # What the VM needs for KERNEL.
@@ -89,13 +91,14 @@ demo: ## see real timers on the real module, in a VM
 
 test: ## all tests, on one kernel; KERNEL=debug picks it, T=device:reading picks a test
 	@$(NEED) test
+	@echo 'Building the tests.'
 	@$(BUILD) $(GUEST_TARGET) $(if $(T),,host-tests)
 	@selftests/run.sh $(O) $(if $(T),-t '$(T)',host) $(KERNEL)
 
 test-all: ## all tests on every supported kernel, and the packaging tests
 	@$(VM)/need.sh vm test all deb
 	@$(BUILD) guest-32 guest-arm64 host-tests
-	@selftests/run.sh $(O) host packaging 6.1 6.12 rt 7.3 arm64 debug
+	@selftests/run.sh $(O) $(PLACES)
 
 soak: KERNEL = debug
 soak: ## the stress tests for MINUTES=20 from SEED=1, on the debug kernel
@@ -109,14 +112,13 @@ shell: ## a shell in the VM, with the module loaded
 	@$(VM)/boot.sh -i $(KERNEL) $(GUEST_FILES) \
 		'echo "Try twheel --help, or the tests in /kselftest. Leave with exit."; sh'
 
-fuzz: MINUTES = 1
-fuzz: ## fuzz the tool's parsers with libFuzzer, for MINUTES=1
+fuzz: ## fuzz the tool's parsers with libFuzzer, for FUZZ_SECONDS=60
 	@$(VM)/need.sh fuzz
 	@mkdir -p $(O)/fuzz/corpus
 	clang -g -O1 -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all $(TW_CFLAGS) \
 		-Iuserspace/tool -o $(O)/fuzz/parsers selftests/fuzz/parsers.c \
 		userspace/tool/text.c userspace/tool/dumpfile.c
-	setarch -R $(O)/fuzz/parsers -max_total_time=$$(($(MINUTES) * 60)) -max_len=512 \
+	setarch -R $(O)/fuzz/parsers -max_total_time=$(FUZZ_SECONDS) -max_len=512 \
 		-artifact_prefix=$(O)/fuzz/ $(O)/fuzz/corpus selftests/fuzz/seeds
 
 lint: ## checkpatch, shellcheck, sparse, and every warning as an error

@@ -42,7 +42,8 @@ static unsigned int tw_expire_slot(struct tw_engine *engine, struct list_head *s
 
 static __always_inline bool tw_cell_changed(const struct tw_timer *timer)
 {
-	return timer->entry.state & TW_OPEN && tw_cell_peek(tw_timer_cell(timer)) != timer->deadline;
+	return timer->entry.state & TW_OPEN &&
+	       tw_cell_peek(tw_timer_cell(timer)) != timer->deadline;
 }
 
 /*

@@ -30,10 +30,11 @@ static bool tw_timer_describe(const struct tw_engine *engine, const struct tw_ti
 	*entry = (struct twheel_entry){
 		.key = tw_timer_key(timer),
 		.deadline = tw_time_to_caller(deadline, offset),
-		.period_ns = state & TW_REPEATS ? tw_timer_repeat(&engine->store, timer)->period : 0,
 		.flags = (state & TW_LEASE ? TWHEEL_ENTRY_LEASE : 0) |
 			 (state & TW_READY ? TWHEEL_ENTRY_EXPIRED : 0),
 	};
+	if (state & TW_REPEATS)
+		entry->period_ns = tw_timer_repeat(&engine->store, timer)->period;
 	return true;
 }
 

@@ -23,11 +23,9 @@ printf 'root:x:0:0::/:/bin/sh\nuser:x:1000:1000::/tmp:/bin/sh\n' >/etc/passwd
 printf 'root:x:0:\nuser:x:1000:\n' >/etc/group
 ip link set lo up
 
-# Warnings reach the console from here on, where the host looks for them.
-dmesg -c >/dev/null
-dmesg -n 5
+# Warnings go to the console, where the host looks for them; but not that of the taint.
 echo "twheel-vm: start $(uname -r)"
-insmod /twheel.ko && setsid -c sh /command
+insmod /twheel.ko && dmesg -c >/dev/null && dmesg -n 5 && setsid -c sh /command
 status=$?
 
 # io_uring lets go of its files some time after a process has ended.

@@ -40,6 +40,8 @@ needs()
 		deb pkgconf pkg-config
 		deb kmod /sbin/modinfo
 		deb git git
+		deb dkms /usr/sbin/dkms
+		deb pahole pahole
 	END
 	if on_debian; then
 		cat <<-END

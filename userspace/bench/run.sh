@@ -36,7 +36,7 @@ keep_results()
 			work=${BASH_REMATCH[2]/lateness-*/lateness} size=${BASH_REMATCH[3]}
 			[ "$work $size" = "$last" ] || say "${SECONDS} s: ${BASH_REMATCH[1]} $work $size"
 			last="$work $size"
-		elif [[ $line != *'taint'* ]]; then
+		else
 			echo "$line" >&2
 		fi
 	done
