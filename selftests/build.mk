@@ -22,7 +22,8 @@ KSOURCE ?= $(firstword $(wildcard $(KDIR)/source) $(KDIR))
 endif
 
 COLLECTIONS := device library system stress timing debug
-TEST_SOURCES := $(wildcard $(COLLECTIONS:%=selftests/%/*.c))
+# QEMU's arm64 machine cannot suspend.
+TEST_SOURCES := $(filter-out $(if $(CROSS),%/suspend.c),$(wildcard $(COLLECTIONS:%=selftests/%/*.c)))
 TEST_PROGRAMS := $(TEST_SOURCES:%.c=$(O)/%)
 TEST_SCRIPTS := $(filter-out $(if $(CROSS),%/loops.sh), \
 	$(wildcard selftests/tool/*.sh selftests/system/*.sh selftests/examples/*.sh))

@@ -14,6 +14,8 @@ checkpatch=("$("$vm/fetch.sh" source)/scripts/checkpatch.pl" --strict --no-tree 
 everywhere=MACRO_ARG_REUSE
 # What asks for the kernel's types and helpers.
 outside_the_kernel=PREFER_KERNEL_TYPES,PREFER_DEFINED_ATTRIBUTE_MACRO,BIT_MACRO,ARRAY_SIZE,STRCPY,CAMELCASE
+# It lets only printk() keep a message whole, and cannot see into the harness's macros.
+outside_the_kernel+=,LONG_LINE_STRING,SINGLE_STATEMENT_DO_WHILE_MACRO
 
 # check IGNORED DIRECTORY...
 check()

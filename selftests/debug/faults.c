@@ -91,7 +91,8 @@ TEST_F(faults, a_failed_add_changes_nothing)
 
 	for (size_t i = 0; i < ARRAY_SIZE(keys); i++) {
 		for_each_fault(nth) {
-			struct twheel_op op = *ADD(.key = keys[i], .time_ns = MS, .period_ns = HOUR);
+			struct twheel_op op =
+				*ADD(.key = keys[i], .time_ns = MS, .period_ns = HOUR);
 			int fd = open_device(MANUAL()), result;
 
 			ASSERT_EQ(0, add(fd, 1, SEC));
@@ -145,7 +146,8 @@ TEST_F(faults, a_cell_that_cannot_be_had_sends_the_caller_to_the_ioctl)
 	for (int nth = 1; nth <= 3; nth++) {
 		struct twheel *wheel;
 
-		ASSERT_EQ(0, twheel_open(&wheel, &(struct twheel_options){ .clock = TWHEEL_CLOCK_MANUAL }));
+		ASSERT_EQ(0, twheel_open(&wheel,
+					 &(struct twheel_options){ .clock = TWHEEL_CLOCK_MANUAL }));
 		ASSERT_EQ(0, FAILING(nth, twheel_cancel(wheel, 1)));
 		self->failures += injected;
 		ASSERT_EQ(0, twheel_add(wheel, 1, MS));
@@ -162,7 +164,8 @@ TEST_F(faults, a_failed_publish_leaves_no_name)
 
 		self->failures += result < 0;
 		ASSERT_EQ(result < 0 ? -ENOENT : 0, sys(access("/dev/twheel-faults", F_OK)));
-		ASSERT_EQ(result < 0 ? -ENOENT : 0, name_call(fd, TWHEEL_IOC_UNPUBLISH, "faults", 0));
+		ASSERT_EQ(result < 0 ? -ENOENT : 0,
+			  name_call(fd, TWHEEL_IOC_UNPUBLISH, "faults", 0));
 		close(fd);
 	}
 }

@@ -3,7 +3,7 @@
 
 #include "device.h"
 
-#define OPEN_AT(deadline)	((deadline) << TWHEEL_CELL_SHIFT | TWHEEL_CELL_OPEN | TWHEEL_CELL_ARMED)
+#define OPEN_AT(deadline) ((deadline) << TWHEEL_CELL_SHIFT | TWHEEL_CELL_OPEN | TWHEEL_CELL_ARMED)
 
 FIXTURE(device) {
 	int fd;
@@ -50,7 +50,8 @@ TEST_F(device, a_mapping_moves_but_does_not_grow)
 
 	ASSERT_EQ(0, add(self->fd, 999, MS));
 	ASSERT_EQ(MAP_FAILED, mremap(self->cells, self->size, 2 * self->size, MREMAP_MAYMOVE));
-	cells = mremap(self->cells, self->size, self->size, MREMAP_MAYMOVE | MREMAP_FIXED, elsewhere);
+	cells = mremap(self->cells, self->size, self->size, MREMAP_MAYMOVE | MREMAP_FIXED,
+		       elsewhere);
 	ASSERT_EQ(elsewhere, cells);
 	ASSERT_EQ(OPEN_AT(MS), cells[999].word);
 	ASSERT_EQ(0, madvise(cells, self->size, MADV_DONTNEED));
@@ -139,7 +140,10 @@ TEST(close_and_munmap_while_the_hrtimer_runs)
 		ASSERT_EQ(0, apply_to_many(fd, ADD(.time_ns = 2 * MS), 600, 1));
 		cells[1].word = OPEN_AT(now_ns() + MS);
 		sleep_ns(random_below(&random, 3 * MS));
-		ASSERT_EQ(0, round % 2 ? close(fd) ?: munmap(cells, 4096) : munmap(cells, 4096) ?: close(fd));
+		if (round % 2)
+			REQUIRE_EQ(0, close(fd) ?: munmap(cells, 4096));
+		else
+			REQUIRE_EQ(0, munmap(cells, 4096) ?: close(fd));
 	}
 }
 

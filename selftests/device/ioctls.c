@@ -50,7 +50,8 @@ TEST_F(device, unknown_commands_and_bad_pointers)
 	ASSERT_EQ(-ENOTTY, call(self->fd, _IO(TWHEEL_IOC_TYPE, 0xbf), NULL));
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++) {
 		ASSERT_EQ(-ENOTTY, call(self->fd, commands[i].cmd + (8 << _IOC_SIZESHIFT), zeros));
-		ASSERT_EQ(bad_pointer_error(commands[i].cmd), call(self->fd, commands[i].cmd, (void *)8));
+		ASSERT_EQ(bad_pointer_error(commands[i].cmd),
+			  call(self->fd, commands[i].cmd, (void *)8));
 	}
 	ASSERT_EQ(-EINVAL, sys(write(self->fd, zeros, 32)));
 	ASSERT_EQ(-ESPIPE, sys(lseek(self->fd, 0, SEEK_SET)));
@@ -68,7 +69,8 @@ TEST(each_call_needs_its_access)
 			ASSERT_EQ(refused ? -EACCES : bad_pointer_error(commands[i].cmd),
 				  call(fd, commands[i].cmd, (void *)8));
 		}
-		ASSERT_EQ(mode == O_RDONLY ? -EACCES : -EBADF, sys(read(fd, &event, sizeof(event))));
+		ASSERT_EQ(mode == O_RDONLY ? -EACCES : -EBADF,
+			  sys(read(fd, &event, sizeof(event))));
 		ASSERT_EQ(MAP_FAILED, mmap(NULL, 4096, PROT_READ, MAP_SHARED, fd, 0));
 		ASSERT_EQ(EACCES, errno);
 	}
@@ -77,12 +79,21 @@ TEST(each_call_needs_its_access)
 TEST(bad_settings_fix_nothing)
 {
 	const struct twheel_settings *const bad[] = {
-		SETTINGS(.tick_ns = -1), SETTINGS(.tick_ns = TWHEEL_TICK_MIN - 1),
-		SETTINGS(.tick_ns = TWHEEL_TICK_MAX + 1), SETTINGS(.clock = 3), SETTINGS(.start_ns = 1),
-		MANUAL(.start_ns = -1), MANUAL(.start_ns = TWHEEL_TIME_MAX + 1),
-		SETTINGS(.direct_keys = TWHEEL_DIRECT_KEYS_MAX + 1), SETTINGS(.slots = { 1 }),
-		SETTINGS(.slots = { 2, 4097 }), SETTINGS(.slots = { 0, 2 }), SETTINGS(.slots[7] = 2),
-		SETTINGS(.reserved[0] = 1), SETTINGS(.reserved[1] = 1), SETTINGS(.reserved[2] = 1),
+		SETTINGS(.tick_ns = -1),
+		SETTINGS(.tick_ns = TWHEEL_TICK_MIN - 1),
+		SETTINGS(.tick_ns = TWHEEL_TICK_MAX + 1),
+		SETTINGS(.clock = 3),
+		SETTINGS(.start_ns = 1),
+		MANUAL(.start_ns = -1),
+		MANUAL(.start_ns = TWHEEL_TIME_MAX + 1),
+		SETTINGS(.direct_keys = TWHEEL_DIRECT_KEYS_MAX + 1),
+		SETTINGS(.slots = { 1 }),
+		SETTINGS(.slots = { 2, 4097 }),
+		SETTINGS(.slots = { 0, 2 }),
+		SETTINGS(.slots[7] = 2),
+		SETTINGS(.reserved[0] = 1),
+		SETTINGS(.reserved[1] = 1),
+		SETTINGS(.reserved[2] = 1),
 		SETTINGS(.reserved[3] = UINT64_C(1) << 63),
 	};
 	int fd = open_device(NULL);
@@ -98,7 +109,8 @@ TEST(bad_settings_fix_nothing)
 TEST(the_most_extreme_settings_work)
 {
 	const struct twheel_settings *const extreme[] = {
-		MANUAL(.tick_ns = TWHEEL_TICK_MIN, .slots = { 2, 2, 2, 2, 2, 2, 2, 2 }, .direct_keys = 1),
+		MANUAL(.tick_ns = TWHEEL_TICK_MIN, .slots = { 2, 2, 2, 2, 2, 2, 2, 2 },
+		       .direct_keys = 1),
 		MANUAL(.tick_ns = TWHEEL_TICK_MIN, .direct_keys = TWHEEL_DIRECT_KEYS_MAX,
 		       .slots = { 4096, 4096, 4096, 4096, 4096, 4096, 4096, 4096 }),
 		MANUAL(.tick_ns = TWHEEL_TICK_MAX, .slots = { 2 }),
@@ -166,16 +178,19 @@ TEST_F(device, each_unknown_flag_alone)
 		uint32_t flag = 1u << bit;
 
 		if (bit < 16 && !(flag & 0xf3))
-			REQUIRE_EQ(-EINVAL, call(self->fd, TWHEEL_IOC_ADD, ADD(.key = WITNESS, .flags = flag)));
+			REQUIRE_EQ(-EINVAL, call(self->fd, TWHEEL_IOC_ADD,
+						 ADD(.key = WITNESS, .flags = flag)));
 		if (bit < 16 && !(flag & (TWHEEL_IF_PENDING | TWHEEL_IF_DEADLINE)))
 			REQUIRE_EQ(-EINVAL, call(self->fd, TWHEEL_IOC_CANCEL,
 						 CANCEL(.key = WITNESS, .flags = flag)));
 		ASSERT_EQ(-EINVAL, call(self->fd, TWHEEL_IOC_BATCH,
 					&(struct twheel_batch_args){ .flags = flag }));
-		ASSERT_EQ(-EINVAL, call(self->fd, TWHEEL_IOC_WAIT,
-					&(struct twheel_wait_args){ buffer, .count = 1, .flags = flag }));
-		ASSERT_EQ(-EINVAL, call(self->fd, TWHEEL_IOC_LIST,
-					&(struct twheel_list_args){ buffer, .count = 1, .flags = flag }));
+		ASSERT_EQ(-EINVAL,
+			  call(self->fd, TWHEEL_IOC_WAIT,
+			       &(struct twheel_wait_args){ buffer, .count = 1, .flags = flag }));
+		ASSERT_EQ(-EINVAL,
+			  call(self->fd, TWHEEL_IOC_LIST,
+			       &(struct twheel_list_args){ buffer, .count = 1, .flags = flag }));
 		ASSERT_EQ(-EINVAL, call(self->fd, TWHEEL_IOC_QUERY,
 					&(struct twheel_entry){ .flags = flag }));
 		for (unsigned int cmd = TWHEEL_IOC_PUBLISH; cmd <= TWHEEL_IOC_UNPUBLISH; cmd++)
@@ -193,25 +208,32 @@ TEST_F(device, other_bad_arguments)
 	ASSERT_EQ(-EINVAL, take(self->fd, &entry, 0, 0));
 	ASSERT_EQ(-EINVAL, advance(self->fd, -1));
 	ASSERT_EQ(-ERANGE, advance(self->fd, TWHEEL_TIME_MAX + 1));
-	ASSERT_EQ(-EINVAL, call(self->fd, TWHEEL_IOC_QUERY, &(struct twheel_entry){ .deadline = 1 }));
-	ASSERT_EQ(-EINVAL, call(self->fd, TWHEEL_IOC_QUERY, &(struct twheel_entry){ .period_ns = 1 }));
-	ASSERT_EQ(-EINVAL, call(self->fd, TWHEEL_IOC_QUERY, &(struct twheel_entry){ .reserved = 1 }));
+	ASSERT_EQ(-EINVAL,
+		  call(self->fd, TWHEEL_IOC_QUERY, &(struct twheel_entry){ .deadline = 1 }));
+	ASSERT_EQ(-EINVAL,
+		  call(self->fd, TWHEEL_IOC_QUERY, &(struct twheel_entry){ .period_ns = 1 }));
+	ASSERT_EQ(-EINVAL,
+		  call(self->fd, TWHEEL_IOC_QUERY, &(struct twheel_entry){ .reserved = 1 }));
 	ASSERT_EQ(-EINVAL, call(self->fd, TWHEEL_IOC_LIST, &(struct twheel_list_args){}));
-	ASSERT_EQ(-EFAULT, call(self->fd, TWHEEL_IOC_LIST, &(struct twheel_list_args){ 8, .count = 1 }));
+	ASSERT_EQ(-EFAULT,
+		  call(self->fd, TWHEEL_IOC_LIST, &(struct twheel_list_args){ 8, .count = 1 }));
 	ASSERT_EQ(0, call(self->fd, TWHEEL_IOC_LIST,
 			  &(struct twheel_list_args){ (uintptr_t)&entry, UINT64_MAX - 1, 1, 0 }));
-	ASSERT_EQ(-EFAULT, call(self->fd, TWHEEL_IOC_WAIT,
-				&(struct twheel_wait_args){ (uintptr_t)&entry, .stop = 8, .count = 1 }));
+	ASSERT_EQ(-EFAULT,
+		  call(self->fd, TWHEEL_IOC_WAIT,
+		       &(struct twheel_wait_args){ (uintptr_t)&entry, .stop = 8, .count = 1 }));
 }
 
 TEST_F(device, failed_conditions)
 {
-	ASSERT_EQ(-EEXIST, call(self->fd, TWHEEL_IOC_ADD, ADD(.key = WITNESS, .flags = TWHEEL_IF_ABSENT)));
+	ASSERT_EQ(-EEXIST,
+		  call(self->fd, TWHEEL_IOC_ADD, ADD(.key = WITNESS, .flags = TWHEEL_IF_ABSENT)));
 	ASSERT_EQ(-EALREADY, call(self->fd, TWHEEL_IOC_ADD,
 				  ADD(.key = WITNESS, .time_ns = SEC, .flags = TWHEEL_IF_EARLIER)));
 	ASSERT_EQ(-ESTALE, call(self->fd, TWHEEL_IOC_CANCEL,
 				CANCEL(.key = WITNESS, .flags = TWHEEL_IF_DEADLINE)));
-	ASSERT_EQ(-ENOENT, call(self->fd, TWHEEL_IOC_ADD, ADD(.key = LARGE, .flags = TWHEEL_IF_PENDING)));
+	ASSERT_EQ(-ENOENT,
+		  call(self->fd, TWHEEL_IOC_ADD, ADD(.key = LARGE, .flags = TWHEEL_IF_PENDING)));
 	ASSERT_EQ(-ENOENT, call(self->fd, TWHEEL_IOC_CANCEL, CANCEL(.flags = TWHEEL_IF_PENDING)));
 }
 

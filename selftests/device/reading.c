@@ -84,7 +84,8 @@ static int read_in_order(int fd, int total)
 	int interrupted = 0;
 
 	for (int key = 0; key < total;) {
-		int result = key % 2 ? take(fd, &event, 1, HOUR) : sys(read(fd, &event, EVENT_SIZE));
+		int result =
+			key % 2 ? take(fd, &event, 1, HOUR) : sys(read(fd, &event, EVENT_SIZE));
 
 		if (result == -EINTR)
 			interrupted++;
@@ -92,6 +93,13 @@ static int read_in_order(int fd, int total)
 			return 1;
 	}
 	return interrupted ? 0 : 2;
+}
+
+static int rain_signals_on(pid_t pid)
+{
+	while (!kill(pid, SIGUSR1))
+		sleep_ns(100 * US);
+	return 0;
 }
 
 TEST_F(device, a_rain_of_signals_loses_nothing)
@@ -102,7 +110,7 @@ TEST_F(device, a_rain_of_signals_loses_nothing)
 	catch_signal(SIGUSR1, 0);
 	reader = SPAWN(read_in_order(self->fd, total));
 	await_sleep(reader);
-	rain = SPAWN(while (!kill(reader, SIGUSR1)) sleep_ns(100 * US); 0);
+	rain = SPAWN(rain_signals_on(reader));
 	sleep_ns(200 * MS);
 	for (int key = 0; key < total; key++) {
 		ASSERT_EQ(0, add(self->fd, key, 0));
@@ -253,7 +261,8 @@ TEST(the_worker_finishes_what_the_hrtimer_cannot)
 	struct twheel_cell *cells = map_cells(wheel.fd, 1 << 16);
 	int64_t due = now_ns() + SEC;
 
-	ASSERT_EQ(0, apply_to_many(wheel.fd, ADD(.time_ns = due, .flags = TWHEEL_ABSOLUTE), 2000, 1));
+	ASSERT_EQ(0,
+		  apply_to_many(wheel.fd, ADD(.time_ns = due, .flags = TWHEEL_ABSOLUTE), 2000, 1));
 	for (int i = 0; i < 1999; i++)
 		cells[i].word &= ~TWHEEL_CELL_ARMED;
 	ASSERT_EQ(1, poll(&wheel, 1, 20000));

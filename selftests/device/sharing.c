@@ -17,7 +17,8 @@ FIXTURE(shared) {
 
 FIXTURE_SETUP(shared)
 {
-	ASSERT_EQ(0, twheel_open(&self->wheel, &(struct twheel_options){ .clock = TWHEEL_CLOCK_MANUAL }));
+	ASSERT_EQ(0, twheel_open(&self->wheel,
+				 &(struct twheel_options){ .clock = TWHEEL_CLOCK_MANUAL }));
 	self->fd = twheel_fd(self->wheel);
 	ASSERT_EQ(0, twheel_add(self->wheel, 1, MS));
 }
@@ -161,7 +162,8 @@ TEST_F(shared, a_node_belongs_to_its_creator)
 	struct __user_cap_data_struct caps[2] = { { 1 << CAP_SYS_ADMIN, 1 << CAP_SYS_ADMIN, 0 } };
 	struct stat node;
 
-	ASSERT_EQ(0, prctl(PR_SET_KEEPCAPS, 1) || become(USER) || syscall(SYS_capset, &header, caps));
+	ASSERT_EQ(0,
+		  prctl(PR_SET_KEEPCAPS, 1) || become(USER) || syscall(SYS_capset, &header, caps));
 	ASSERT_EQ(0, twheel_publish(self->wheel, "test", 0));
 	ASSERT_EQ(0, stat("/dev/twheel-test", &node));
 	ASSERT_TRUE(node.st_uid == USER && node.st_gid == USER && node.st_mode == (S_IFCHR | 0600));
@@ -188,7 +190,8 @@ TEST_F(shared, bad_names_and_modes)
 		ASSERT_EQ(-EINVAL, name_call(self->fd, TWHEEL_IOC_PUBLISH, bad[i], 0));
 		ASSERT_EQ(-EINVAL, name_call(self->fd, TWHEEL_IOC_UNPUBLISH, bad[i], 0));
 	}
-	ASSERT_EQ(-EINVAL, call(self->fd, TWHEEL_IOC_PUBLISH, &(struct twheel_name_args){ .name = "a\0b" }));
+	ASSERT_EQ(-EINVAL,
+		  call(self->fd, TWHEEL_IOC_PUBLISH, &(struct twheel_name_args){ .name = "a\0b" }));
 	ASSERT_EQ(-EINVAL, name_call(self->fd, TWHEEL_IOC_PUBLISH, "a", 04755));
 	ASSERT_EQ(-EINVAL, name_call(self->fd, TWHEEL_IOC_UNPUBLISH, "a", 0600));
 	ASSERT_EQ(0, twheel_publish(self->wheel, longest + 1, 0) ?: twheel_unpublish(longest + 1));

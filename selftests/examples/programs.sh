@@ -27,7 +27,7 @@ test_classic_wheels()
 {
 	for backend in '' --embedded; do
 		same '255 255 257 257 16384 16384 5000 5000 65000 65000 3820000 3820000 300 1000 60000 60000 125000 125000' \
-			"$(as_user classic_wheels $backend | tr -cs 0-9 ' ' | xargs)"
+			"$(as_user classic_wheels "$backend" | tr -cs 0-9 ' ' | xargs)"
 	done
 }
 

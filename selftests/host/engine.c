@@ -98,7 +98,8 @@ static const char *check_level(const struct tw_wheel *wheel, const struct tw_lev
 	for (u32 i = 0; (i = find_next_bit(level->occupied, level->ring, i)) < level->ring; i++) {
 		slots += list_empty(&level->slots[i]);
 		list_for_each_entry(entry, &level->slots[i], link) {
-			if (entry->level != level->number || entry->tick / level->width % level->ring != i)
+			if (entry->level != level->number ||
+			    entry->tick / level->width % level->ring != i)
 				return "an entry is in the wrong slot";
 			first = MIN(first, entry->tick / level->width * level->width);
 			entries++;
@@ -132,7 +133,8 @@ static void rig_open(struct rig *rig, struct twheel_settings settings, int key_c
 
 	settings.direct_keys = ARRAY_SIZE(cells);
 	settings.clock = TWHEEL_CLOCK_MANUAL;
-	if (tw_settings_complete(&settings) || tw_engine_init(&rig->engine, &settings, 0, 0x9e3779b97f4a7c15))
+	if (tw_settings_complete(&settings) ||
+	    tw_engine_init(&rig->engine, &settings, 0, 0x9e3779b97f4a7c15))
 		abort();
 	rig->engine.store.flat_cells = cells;
 	rig->handle.cells = cells;
@@ -186,7 +188,7 @@ static const char *play(struct model *model, int move, int step)
 	case CANCEL_FIRST:
 		return model_apply(model, 0, (struct twheel_op){ .opcode = TWHEEL_OP_CANCEL });
 	default:
-		op.time_ns = (int[]){ 13, 8, 0, 9 }[move] * MS;
+		op.time_ns = ((int[]){ 13, 8, 0, 9 })[move] * MS;
 		return model_apply(model, move == PUSH_BACK ? 0 : step, op);
 	}
 }
@@ -206,7 +208,8 @@ TEST(every_short_sequence_on_tiny_wheels)
 
 		settings.tick_ns = MS;
 		rig_open(&rig, settings, SEQUENCE_LENGTH);
-		for (int step = 0, rest = n; step < SEQUENCE_LENGTH && !problem; step++, rest /= MOVES)
+		for (int step = 0, rest = n; step < SEQUENCE_LENGTH && !problem;
+		     step++, rest /= MOVES)
 			problem = play(&rig.model, rest % MOVES, step);
 		problem = problem ?: model_finish(&rig.model);
 		rig_close(&rig);
@@ -243,7 +246,8 @@ TEST(a_stale_earlier_swap_fails)
 
 	rig_open(&rig, (struct twheel_settings){}, 1);
 	cell = &rig.handle.cells[248];
-	engine_apply(&rig, (struct twheel_op){ .opcode = TWHEEL_OP_ADD, .key = 248, .time_ns = 10 * MS });
+	engine_apply(&rig,
+		     (struct twheel_op){ .opcode = TWHEEL_OP_ADD, .key = 248, .time_ns = 10 * MS });
 	ASSERT_EQ(1, tw_cell_add_at(&rig.handle, 248, 90 * MS, TWHEEL_CELL_OPEN));
 	word = cell->word;
 	visit = cell->visit;
@@ -270,7 +274,8 @@ static u64 key_with_hash(const struct tw_map *map, u64 hash)
 
 static int depth_of(const struct tw_map_node *node)
 {
-	int left = node ? depth_of(node->child[0]) : -1, right = node ? depth_of(node->child[1]) : -1;
+	int left = node ? depth_of(node->child[0]) : -1,
+	    right = node ? depth_of(node->child[1]) : -1;
 
 	return 1 + MAX(left, right);
 }

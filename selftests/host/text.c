@@ -29,10 +29,13 @@ TEST(durations_as_people_type_them)
 TEST(bad_durations_are_explained)
 {
 	static const char *const cases[][2] = {
-		{ "", "expected" }, { "5", "unit" }, { "1m30", "unit" }, { "5x", "unit" },
-		{ "-5s", "negative" }, { "1,5s", "comma" }, { "s", "expected" }, { ".s", "expected" },
-		{ "1.2.3s", "unit" }, { "300y", "unit" }, { "999999d", "too long" },
-		{ "99999999999999999999ns", "too long" }, { "106751d 1d", "too long" },
+		{ "", "expected" },	      { "5", "unit" },
+		{ "1m30", "unit" },	      { "5x", "unit" },
+		{ "-5s", "negative" },	      { "1,5s", "comma" },
+		{ "s", "expected" },	      { ".s", "expected" },
+		{ "1.2.3s", "unit" },	      { "300y", "unit" },
+		{ "999999d", "too long" },    { "99999999999999999999ns", "too long" },
+		{ "106751d 1d", "too long" },
 	};
 	int64_t ns;
 
@@ -67,7 +70,8 @@ TEST(keys_times_slots_and_modes)
 	ASSERT_TRUE(!parse_number("010", &key) && key == 10);
 	ASSERT_TRUE(!parse_number("18446744073709551615", &key) && key == UINT64_MAX);
 	ASSERT_TRUE(parse_number("18446744073709551616", &key) && parse_number("-1", &key) &&
-		    parse_number("0x", &key) && parse_number("1 2", &key) && parse_number("", &key));
+		    parse_number("0x", &key) && parse_number("1 2", &key) &&
+		    parse_number("", &key));
 
 	ASSERT_TRUE(!parse_wall_time("1970-01-01t01:00:01.5+01:00", &ns) && ns == 1500 * MS);
 	ASSERT_TRUE(parse_wall_time("2030-02-30T00:00:00Z", &ns) &&
@@ -79,7 +83,8 @@ TEST(keys_times_slots_and_modes)
 	ASSERT_TRUE(parse_slots("1", slots) && parse_slots("4097", slots) &&
 		    parse_slots("2,", slots) && parse_slots("2,2,2,2,2,2,2,2,2", slots));
 	ASSERT_TRUE(!parse_mode("0660", &mode) && mode == 0660);
-	ASSERT_TRUE(parse_mode("888", &mode) && parse_mode("1777", &mode) && parse_mode("0", &mode));
+	ASSERT_TRUE(parse_mode("888", &mode) && parse_mode("1777", &mode) &&
+		    parse_mode("0", &mode));
 }
 
 static const char *read_text(const char *text, size_t size, struct timer_list *list, size_t *line)

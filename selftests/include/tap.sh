@@ -76,5 +76,5 @@ run_tests()
 		fi
 		after_each
 	done
-	exit $failed
+	return $failed
 }

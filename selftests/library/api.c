@@ -149,7 +149,7 @@ TEST_F(wheel, a_batch_keeps_its_order_and_goes_on_after_errors)
 	for (int i = 0; i < 1000; i++)
 		ops[i] = (struct twheel_op){
 			.key = KEY(i / 5),
-			.opcode = (int[]){ 1, 2, 2, 9, 1 }[i % 5],
+			.opcode = ((int[]){ 1, 2, 2, 9, 1 })[i % 5],
 			.time_ns = i % 5 == 0 || i % 5 == 4 ? 5 * MS : 0,
 		};
 	ASSERT_EQ(1000, twheel_submit(W, ops, 1000));
@@ -228,7 +228,8 @@ TEST_F(wheel, a_busy_small_key_makes_no_system_call)
 		/* An embedded wheel reads the clock for a large key. */
 		if (!clock && !expected && KEY(0))
 			continue;
-		ASSERT_EQ(expected, count_syscalls(SPAWN(rearm_busily(OPTIONS(.clock = clock), KEY(5)))));
+		ASSERT_EQ(expected,
+			  count_syscalls(SPAWN(rearm_busily(OPTIONS(.clock = clock), KEY(5)))));
 	}
 }
 
@@ -239,8 +240,8 @@ static int use_inherited(struct twheel *wheel, uint64_t key, bool embedded)
 
 	if (embedded)
 		wrong = twheel_add(wheel, key, HOUR) != -ECHILD || twheel_fd(wheel) != -ECHILD ||
-			twheel_add_at(wheel, key, HOUR) != -ECHILD || twheel_now(wheel) != -ECHILD ||
-			twheel_cancel(wheel, key) != -ECHILD ||
+			twheel_add_at(wheel, key, HOUR) != -ECHILD ||
+			twheel_now(wheel) != -ECHILD || twheel_cancel(wheel, key) != -ECHILD ||
 			twheel_wait(wheel, &event, 1, 0) != -ECHILD;
 	else
 		wrong = twheel_query(wheel, key, NULL) != 1;
@@ -331,7 +332,8 @@ TEST_F(wheel, an_edge_triggered_loop_gets_every_event)
 	ASSERT_EQ(0, epoll_ctl(epoll, EPOLL_CTL_ADD, twheel_fd(W), &edge));
 	due = twheel_now(W) + 300 * MS;
 	for (int i = 0; i < total; i++)
-		REQUIRE(twheel_add_at(W, KEY(i), due) == 0 && twheel_add_at(W, KEY(i), due + 50 * MS) == 1);
+		REQUIRE(twheel_add_at(W, KEY(i), due) == 0 &&
+			twheel_add_at(W, KEY(i), due + 50 * MS) == 1);
 	while (total) {
 		ASSERT_EQ(1, epoll_wait(epoll, &edge, 1, 20000));
 		while ((count = twheel_wait(W, events, 64, 0)) > 0) {
@@ -363,7 +365,8 @@ static void *run_race(void *arg)
 		uint64_t key = race->first_key + random_below(&random, RACE_KEYS);
 
 		if (i % 8 < 5)
-			race->armed[me] += 1 - twheel_add(race->wheel, key, random_below(&random, 4 * MS));
+			race->armed[me] +=
+				1 - twheel_add(race->wheel, key, random_below(&random, 4 * MS));
 		else if (i % 8 == 5)
 			race->armed[me] -= twheel_cancel(race->wheel, key);
 		else if (i % 8 == 6)

@@ -143,6 +143,7 @@ TEST_F(wheel, one_dispatch_is_bounded)
 
 TEST_F(wheel, equal_delays_run_in_the_order_started)
 {
+	char letters[][2] = { "a", "b", "c", "d", "e", "f" };
 	struct twheel_timer *old[4];
 
 	OPEN_MANUAL();
@@ -152,7 +153,7 @@ TEST_F(wheel, equal_delays_run_in_the_order_started)
 	for (int i = 0; i < 4; i++)
 		twheel_timer_free(old[i]);
 	for (int i = 0; i < 6; i++)
-		started(note, (char *[]){ "a", "b", "c", "d", "e", "f" }[i], 700 * MS, 0);
+		started(note, letters[i], 700 * MS, 0);
 	ADVANCE_TO(SEC);
 	ASSERT_EQ(6, twheel_dispatch(D, 0));
 	ASSERT_STREQ("abcdef", calls);
@@ -172,7 +173,8 @@ static int restart_busily(const struct twheel_options *options)
 	for (int i = 0; i < 100; i++)
 		wrong |= twheel_timer_start(once, SEC + i, 0) != 1 ||
 			 twheel_timer_start(often, SEC + i, SEC) != 1 ||
-			 twheel_timer_cancel(once) != 1 || twheel_timer_start(once, SEC + i, 0) != 0;
+			 twheel_timer_cancel(once) != 1 ||
+			 twheel_timer_start(once, SEC + i, 0) != 0;
 	return end_traced(wrong || mallinfo2().uordblks != heap);
 }
 
@@ -181,17 +183,23 @@ TEST_F(wheel, restarting_makes_no_system_call_and_no_allocation)
 	ASSERT_EQ(0, count_syscalls(SPAWN(restart_busily(OPTIONS(.clock = TWHEEL_CLOCK_MANUAL)))));
 }
 
+static int use_as_child(struct twheel_timer *timer)
+{
+	int wrong = twheel_timer_start(timer, HOUR, 0) != -ECHILD ||
+		    twheel_timer_cancel(timer) != -ECHILD ||
+		    twheel_dispatch(dispatcher, 0) != -ECHILD;
+
+	twheel_dispatcher_close(dispatcher);
+	return wrong;
+}
+
 TEST_F(wheel, a_child_can_only_close)
 {
 	struct twheel_timer *timer;
 
 	OPEN_MANUAL();
 	timer = started(note, "a", MS, 0);
-	ASSERT_EQ(0, reap(SPAWN(int wrong = twheel_timer_start(timer, HOUR, 0) != -ECHILD ||
-					    twheel_timer_cancel(timer) != -ECHILD ||
-					    twheel_dispatch(D, 0) != -ECHILD;
-				twheel_dispatcher_close(D);
-				wrong)));
+	ASSERT_EQ(0, reap(SPAWN(use_as_child(timer))));
 	ADVANCE_TO(MS);
 	ASSERT_EQ(1, twheel_dispatch(D, 0));
 }

@@ -49,7 +49,8 @@ TEST_F(wheel, tiny_wheel_every_delay_from_every_start)
 	for (int start = 0; start <= 135; start += env_number("TWHEEL_SLOWDOWN", 1)) {
 		OPEN(.slots = { 5, 3, 3, 3 }, .start_ns = start * MS);
 		for (int i = 0; i < 300; i++)
-			ops[i] = (struct twheel_op){ KEY(i), (i + 1) * MS, .opcode = TWHEEL_OP_ADD };
+			ops[i] =
+				(struct twheel_op){ KEY(i), (i + 1) * MS, .opcode = TWHEEL_OP_ADD };
 		ASSERT_EQ(300, twheel_submit(W, ops, 300));
 		for (int i = 0; i < 300; i++) {
 			struct twheel_event events[2];
@@ -185,7 +186,13 @@ TEST_F(wheel, past_and_zero_are_due_at_once)
 TEST_F(wheel, exactly_one_revolution_at_any_age)
 {
 	static const int64_t spans[] = {
-		256, 1 << 14, 1 << 20, 1 << 26, INT64_C(1) << 31, INT64_C(1) << 32, INT64_C(1) << 38,
+		256,
+		1 << 14,
+		1 << 20,
+		1 << 26,
+		INT64_C(1) << 31,
+		INT64_C(1) << 32,
+		INT64_C(1) << 38,
 	};
 
 	for (size_t age = 0; age < ARRAY_SIZE(spans); age++) {
@@ -301,7 +308,8 @@ TEST_F(wheel, a_changed_period_takes_over)
 TEST_F(wheel, random_runs_match_the_model)
 {
 	for (uint32_t seed = 1; seed <= 2 + scaled(28); seed++) {
-		const char *problem = model_check_library(variant->backend, seed + !KEY(0) * 1000, 1500);
+		const char *problem =
+			model_check_library(variant->backend, seed + !KEY(0) * 1000, 1500);
 
 		ASSERT_EQ(NULL, problem)
 			TH_LOG("seed %u: %s", seed, problem);

@@ -9,7 +9,7 @@
 #define NO_TICK	INT64_MAX
 
 #define for_each_timer(timer, model) \
-	for (struct model_timer *timer = (model)->timers; \
+	for (struct model_timer *(timer) = (model)->timers; \
 	     timer < (model)->timers + (model)->key_count; timer++)
 
 /* Even timers have small keys, on both sides of the ends of blocks and pages. */
@@ -37,7 +37,8 @@ static int64_t sum(int64_t a, int64_t b)
 	return result > TWHEEL_TIME_MAX ? TWHEEL_NEVER : result;
 }
 
-static void arm(struct model *model, struct model_timer *timer, int64_t deadline, int64_t first_tick)
+static void arm(struct model *model, struct model_timer *timer, int64_t deadline,
+		int64_t first_tick)
 {
 	timer->pending = true;
 	timer->any_order = false;
@@ -278,7 +279,8 @@ static struct twheel_op random_op(struct model *model, struct random *random, in
 	};
 	const struct model_timer *timer = &model->timers[index];
 	const struct model_timer *other = &model->timers[random_below(random, model->key_count)];
-	struct twheel_op op = { .opcode = random_below(random, 4) ? TWHEEL_OP_ADD : TWHEEL_OP_CANCEL };
+	struct twheel_op op = { .opcode = random_below(random, 4) ? TWHEEL_OP_ADD :
+								    TWHEEL_OP_CANCEL };
 
 	if (!random_below(random, 5))
 		op.flags = conditions[random_below(random, op.opcode == TWHEEL_OP_ADD ? 5 : 2)];
@@ -291,7 +293,8 @@ static struct twheel_op random_op(struct model *model, struct random *random, in
 	op.time_ns = random_delay(random, model->tick_ns, bits);
 	if (random_below(random, 2)) {
 		op.flags |= TWHEEL_ABSOLUTE;
-		op.time_ns = random_below(random, 2) ? other->deadline : sum(op.time_ns, model->now);
+		op.time_ns =
+			random_below(random, 2) ? other->deadline : sum(op.time_ns, model->now);
 	}
 	if (!random_below(random, 10)) {
 		op.period_ns = random_delay(random, model->tick_ns, bits);
@@ -309,8 +312,9 @@ static const char *random_step(struct model *model, struct random *random, int b
 	if (choice < 55)
 		return model_apply(model, index, random_op(model, random, index, bits));
 	if (choice < 70)
-		return model_advance(model, random_magnitude(random, MAX(bits - 3, 1)) * model->tick_ns +
-				     random_below(random, 2) * model->tick_ns / 3);
+		return model_advance(model,
+				     random_magnitude(random, MAX(bits - 3, 1)) * model->tick_ns +
+					     random_below(random, 2) * model->tick_ns / 3);
 	if (choice < 78)
 		return model_take(model, 1 + random_below(random, MODEL_KEYS));
 	if (choice < 92 && model->subject->work)

@@ -2,7 +2,6 @@
 # SPDX-License-Identifier: GPL-2.0
 #
 # Install into scratch roots as a user would, and run what was installed in the VM.
-# shellcheck disable=SC2317
 
 # shellcheck source=selftests/vm/common.sh
 . "$(dirname "$0")/../vm/common.sh"

@@ -49,7 +49,8 @@ static uint64_t random_field(struct random *random)
 	return choice == 6 ? random_bits(random) | UINT64_C(1) << 55 : random_magnitude(random, 22);
 }
 
-static void random_argument(struct random *random, unsigned int cmd, uint64_t *fields, void *scratch)
+static void random_argument(struct random *random, unsigned int cmd, uint64_t *fields,
+			    void *scratch)
 {
 	struct twheel_op *op = (void *)fields;
 

@@ -39,9 +39,10 @@ static int read_forever(struct twheel *wheel)
 
 TEST(killed_at_random)
 {
+	struct twheel_options options = { .tick_ns = 100 * US, .slots = { 4, 4 } };
 	struct twheel *wheel;
 
-	ASSERT_EQ(0, twheel_open(&wheel, &(struct twheel_options){ .tick_ns = 100 * US, .slots = { 4, 4 } }));
+	ASSERT_EQ(0, twheel_open(&wheel, &options));
 	for_each_round(seed) {
 		struct pollfd pollfd = { .fd = twheel_fd(wheel), .events = POLLIN };
 		struct random random = random_seeded(seed);
@@ -50,7 +51,8 @@ TEST(killed_at_random)
 		int pending = 0;
 
 		for (int i = 0; i < 4; i++)
-			children[i] = SPAWN(i % 2 ? read_forever(wheel) : write_forever(wheel, seed + i));
+			children[i] =
+				SPAWN(i % 2 ? read_forever(wheel) : write_forever(wheel, seed + i));
 		for (int i = 0; i < 4; i++) {
 			sleep_ns(random_below(&random, 10 * MS));
 			ASSERT_EQ(128 + SIGKILL, stop_child(children[(i + seed) % 4]));
@@ -60,9 +62,11 @@ TEST(killed_at_random)
 		for (int i = 0; i < KEYS; i++)
 			pending += twheel_query(wheel, key_of(i), NULL);
 		while (pending--)
-			REQUIRE(poll(&pollfd, 1, 10000) == 1 && twheel_wait(wheel, &event, 1, 0) == 1);
+			REQUIRE(poll(&pollfd, 1, 10000) == 1 &&
+				twheel_wait(wheel, &event, 1, 0) == 1);
 		for (int i = 0; i < KEYS; i++)
-			REQUIRE(!twheel_cancel(wheel, key_of(i)) && !twheel_query(wheel, key_of(i), NULL));
+			REQUIRE(!twheel_cancel(wheel, key_of(i)) &&
+				!twheel_query(wheel, key_of(i), NULL));
 	}
 }
 
@@ -90,17 +94,20 @@ TEST(a_writer_killed_at_each_instruction)
 		bool moved = false;
 
 		/* Stepping never gets through a load-exclusive loop, hence the limit. */
-		for (int steps = 0; !moved && steps < 150; steps += env_number("TWHEEL_SLOWDOWN", 1)) {
+		for (int steps = 0; !moved && steps < 150;
+		     steps += env_number("TWHEEL_SLOWDOWN", 1)) {
 			int64_t now = twheel_now(wheel);
 			struct twheel_entry entry;
 
 			ASSERT_EQ(1, twheel_add(wheel, 1, 10 * MS) + twheel_add(wheel, 1, 20 * MS));
-			kill_after(SPAWN(be_traced(); twheel_add_at(wheel, 1, now + delays[i])), steps);
+			kill_after(SPAWN(be_traced(); twheel_add_at(wheel, 1, now + delays[i])),
+				   steps);
 			ASSERT_EQ(1, twheel_query(wheel, 1, &entry));
 			moved = entry.deadline != now + 20 * MS;
 			ASSERT_EQ(now + (moved ? delays[i] : 20 * MS), entry.deadline);
 			ASSERT_FALSE(moved && !steps);
-			ASSERT_EQ(0, twheel_advance(wheel, entry.deadline - now - 1) ?: drain(twheel_fd(wheel)));
+			ASSERT_EQ(0, twheel_advance(wheel, entry.deadline - now - 1) ?:
+					     drain(twheel_fd(wheel)));
 			ASSERT_EQ(1, twheel_advance(wheel, 1) ?: drain(twheel_fd(wheel)));
 		}
 #ifdef __x86_64__

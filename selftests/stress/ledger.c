@@ -45,7 +45,8 @@ static void fault(const char *what, int64_t detail)
 
 static struct twheel_op random_op(struct random *random)
 {
-	static const uint16_t conditions[8] = { TWHEEL_IF_PENDING, TWHEEL_IF_ABSENT, TWHEEL_IF_EARLIER };
+	static const uint16_t conditions[8] = { TWHEEL_IF_PENDING, TWHEEL_IF_ABSENT,
+						TWHEEL_IF_EARLIER };
 	int index = random_below(random, KEYS);
 	struct twheel_op op = { .key = key_of(index), .opcode = TWHEEL_OP_CANCEL };
 	unsigned int serial;

@@ -80,8 +80,9 @@ TEST_F(abuse, a_timer_on_each_of_the_smallest_ticks)
 	struct twheel_stats stats;
 
 	for (long i = 0; i < count; i++)
-		REQUIRE_EQ(0, call(fd, TWHEEL_IOC_ADD, ADD(.key = i, .flags = TWHEEL_ABSOLUTE,
-							   .time_ns = start + i * TWHEEL_TICK_MIN)));
+		REQUIRE_EQ(0, call(fd, TWHEEL_IOC_ADD,
+				   ADD(.key = i, .flags = TWHEEL_ABSOLUTE,
+				       .time_ns = start + i * TWHEEL_TICK_MIN)));
 	while ((stats = stats_of(fd)).ready < count)
 		sleep_ns(100 * MS);
 	ASSERT_LE(stats.moves, count * (stats.level_count - 1));
@@ -106,7 +107,8 @@ TEST_F(abuse, keys_that_collide_in_simple_hashes)
 	for (size_t i = 0; i < ARRAY_SIZE(strides); i++) {
 		int fd = open_device(MANUAL());
 
-		ASSERT_EQ(0, apply_to_many(fd, ADD(.key = LARGE, .time_ns = MS), count, strides[i]));
+		ASSERT_EQ(0,
+			  apply_to_many(fd, ADD(.key = LARGE, .time_ns = MS), count, strides[i]));
 		ASSERT_EQ(count, advance(fd, MS) ?: drain(fd));
 	}
 }

@@ -14,7 +14,8 @@ FIXTURE(limits) {
 
 FIXTURE_SETUP(limits)
 {
-	snprintf(self->wheels, sizeof(self->wheels), "%.15s", read_file(PARAMETER("max_user_wheels")));
+	snprintf(self->wheels, sizeof(self->wheels), "%.15s",
+		 read_file(PARAMETER("max_user_wheels")));
 	snprintf(self->mb, sizeof(self->mb), "%.15s", read_file(PARAMETER("max_user_mb")));
 	ASSERT_EQ(0, cgroup_enter());
 }
@@ -83,7 +84,7 @@ TEST_F(limits, memory_per_user)
 	ASSERT_LT(1 << 20, stats_of(twheel_fd(wheel)).memory);
 	ASSERT_EQ(1, add(twheel_fd(wheel), 0, MS));
 
-	/* Another user has a cap of their own. The cell that could not be had stays out of the way. */
+	/* Another user has another cap. The cell that could not be had stays out of the way. */
 	ACT_AS(USER + 1);
 	ASSERT_EQ(0, twheel_add(wheel, key + 50000, MS));
 	ASSERT_EQ(1, twheel_add(wheel, key + 50000, 2 * MS));
@@ -124,7 +125,8 @@ TEST_F(limits, ever_new_keys_keep_no_memory)
 
 		ASSERT_EQ(0, apply_to_many(fd, ADD(.key = first, .time_ns = HOUR), count, 1));
 		ASSERT_EQ(count, stats_of(fd).timers);
-		ASSERT_EQ(0, apply_to_many(fd, CANCEL(.key = first, .flags = TWHEEL_IF_PENDING), count, 1));
+		ASSERT_EQ(0, apply_to_many(fd, CANCEL(.key = first, .flags = TWHEEL_IF_PENDING),
+					   count, 1));
 		memory = memory ?: stats_of(fd).memory;
 		ASSERT_EQ(memory, stats_of(fd).memory);
 	}

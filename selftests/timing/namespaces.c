@@ -27,7 +27,8 @@ FIXTURE_SETUP(timens)
 	/* No clock may be set back before zero. */
 	while (now_ns() < 11 * SEC)
 		sleep_ns(SEC);
-	ASSERT_EQ(0, twheel_open(&self->wheel, &(struct twheel_options){ .clock = variant->clock }));
+	ASSERT_EQ(0,
+		  twheel_open(&self->wheel, &(struct twheel_options){ .clock = variant->clock }));
 	ASSERT_EQ(0, unshare(CLONE_NEWTIME));
 	sprintf(offset, "%s %d 0", variant->clock ? "boottime" : "monotonic", variant->offset_s);
 	ASSERT_EQ(0, write_file("/proc/self/timens_offsets", offset));
@@ -45,15 +46,18 @@ static bool fires_on_time(struct twheel *wheel, uint64_t key, int64_t due)
 
 	return twheel_query(wheel, key, &entry) == 1 && entry.deadline == due &&
 	       twheel_next_deadline(wheel, &next) == 1 && next >= due && next < due + MS &&
-	       twheel_wait(wheel, &event, 1, SEC) == 1 && event.key == key && event.deadline == due &&
-	       twheel_now(wheel) >= due && twheel_now(wheel) < due + 10 * MS;
+	       twheel_wait(wheel, &event, 1, SEC) == 1 && event.key == key &&
+	       event.deadline == due && twheel_now(wheel) >= due &&
+	       twheel_now(wheel) < due + 10 * MS;
 }
 
 /* Returns the number of the first step that goes wrong. */
 static int use_every_way_in(struct twheel *wheel)
 {
 	int64_t due = twheel_now(wheel) + 50 * MS;
-	struct twheel_op op = *ADD(.key = LARGE, .flags = TWHEEL_ABSOLUTE, .time_ns = due + 50 * MS);
+	struct twheel_op op =
+		*ADD(.key = LARGE, .flags = TWHEEL_ABSOLUTE, .time_ns = due + 50 * MS);
+	struct twheel_event event;
 	struct twheel_entry entry;
 	struct twheel_stats stats;
 
@@ -65,8 +69,8 @@ static int use_every_way_in(struct twheel *wheel)
 	if (twheel_add_at(wheel, 1, due - 50 * MS) || twheel_add_at(wheel, 1, due) != 1 ||
 	    !fires_on_time(wheel, 1, due) || twheel_get_stats(wheel, &stats) || stats.visits != 1)
 		return 3;
-	if (twheel_add_at(wheel, 1, due + HOUR) ||
-	    twheel_acknowledge(wheel, &(struct twheel_event){ .key = 1, .deadline = due + HOUR }) != 1)
+	event = (struct twheel_event){ .key = 1, .deadline = due + HOUR };
+	if (twheel_add_at(wheel, 1, due + HOUR) || twheel_acknowledge(wheel, &event) != 1)
 		return 4;
 	if (twheel_add_at(wheel, 1, TWHEEL_NEVER) || twheel_query(wheel, 1, &entry) != 1 ||
 	    entry.deadline != TWHEEL_NEVER)
@@ -85,7 +89,8 @@ TEST_F(timens, a_wheel_opened_inside)
 	struct twheel *wheel;
 
 	for (; options.backend <= TWHEEL_BACKEND_EMBEDDED; options.backend++)
-		REQUIRE_EQ(0, reap(SPAWN(twheel_open(&wheel, &options) ?: use_every_way_in(wheel))));
+		REQUIRE_EQ(0,
+			   reap(SPAWN(twheel_open(&wheel, &options) ?: use_every_way_in(wheel))));
 }
 
 TEST_F(timens, deadlines_come_back_in_the_readers_time)

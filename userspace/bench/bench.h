@@ -81,8 +81,8 @@ bool suits(const struct facility *facility, size_t timers, bool searches);
 void open_facility(const struct facility *facility, size_t timers, int64_t only_delay);
 void *allocate(size_t count, size_t size);
 
-#define for_each_facility(facility) \
-	for (const struct facility *facility = NULL; (facility = next_facility(facility));)
+#define for_each_facility(each) \
+	for (const struct facility *(each) = NULL; ((each) = next_facility(each));)
 
 /* meter.c */
 const char *time_unit(void);

@@ -110,7 +110,8 @@ static void check_last_steps(const struct facility *facility, int64_t start)
 {
 	bool cancels = script.end[-1].delay < 0;
 
-	for (const struct step *step = script.end - 500; facility->left && step < script.end; step++) {
+	for (const struct step *step = script.end - 500; facility->left && step < script.end;
+	     step++) {
 		int64_t left = facility->left(step->timer);
 
 		if (cancels)

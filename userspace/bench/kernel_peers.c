@@ -30,7 +30,9 @@ static bool allow(int resource, size_t count)
 
 static struct itimerspec setting_of(const struct step *step, int64_t now)
 {
-	return (struct itimerspec){ .it_value = timespec_of(step->delay < 0 ? 0 : now + step->delay) };
+	int64_t deadline = step->delay < 0 ? 0 : now + step->delay;
+
+	return (struct itimerspec){ .it_value = timespec_of(deadline) };
 }
 
 static int *timerfds;
@@ -141,7 +143,8 @@ static bool *in_ring;
 static bool uring_open(unsigned int variant, size_t count, int64_t only_delay)
 {
 	struct io_uring_params params = {
-		.flags = IORING_SETUP_CQSIZE | IORING_SETUP_SINGLE_ISSUER | IORING_SETUP_COOP_TASKRUN,
+		.flags = IORING_SETUP_CQSIZE | IORING_SETUP_SINGLE_ISSUER |
+			 IORING_SETUP_COOP_TASKRUN,
 		.cq_entries = 16384,
 	};
 

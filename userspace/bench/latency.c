@@ -14,7 +14,8 @@
 
 static int by_value(const void *a, const void *b)
 {
-	return (*(const int64_t *)a > *(const int64_t *)b) - (*(const int64_t *)a < *(const int64_t *)b);
+	return (*(const int64_t *)a > *(const int64_t *)b) -
+	       (*(const int64_t *)a < *(const int64_t *)b);
 }
 
 static long sleeps(void)
@@ -53,10 +54,12 @@ static double report_lateness(const void *arg)
 		late[i] -= steps[i].delay;
 	qsort(late, SPREAD_TIMERS, sizeof(*late), by_value);
 	report("lateness-least", SPREAD_TIMERS, facility->name, late[0] / 1e3, "us");
-	report("lateness-median", SPREAD_TIMERS, facility->name, late[SPREAD_TIMERS / 2] / 1e3, "us");
+	report("lateness-median", SPREAD_TIMERS, facility->name, late[SPREAD_TIMERS / 2] / 1e3,
+	       "us");
 	report("lateness-99.9", SPREAD_TIMERS, facility->name,
 	       late[SPREAD_TIMERS - SPREAD_TIMERS / 1000] / 1e3, "us");
-	report("lateness-worst", SPREAD_TIMERS, facility->name, late[SPREAD_TIMERS - 1] / 1e3, "us");
+	report("lateness-worst", SPREAD_TIMERS, facility->name, late[SPREAD_TIMERS - 1] / 1e3,
+	       "us");
 	return slept;
 }
 
@@ -159,10 +162,12 @@ void run_latency(void)
 		if (wanted("lateness", SPREAD_TIMERS) && suits(facility, SPREAD_TIMERS, false) &&
 		    facility->traits & (MAIN_WAY | KERNEL_PEER) &&
 		    isolated(report_lateness, facility, &value))
-			report("lateness-wake-ups", SPREAD_TIMERS, facility->name, value, "wake-ups");
+			report("lateness-wake-ups", SPREAD_TIMERS, facility->name, value,
+			       "wake-ups");
 
 	if (wanted("cascade", CROWD) && (counted || full)) {
-		if (!access("/dev/twheel", F_OK) && isolated(lateness_beside_cascades, NULL, &value))
+		if (!access("/dev/twheel", F_OK) &&
+		    isolated(lateness_beside_cascades, NULL, &value))
 			report("cascade", CROWD, "twheel", value, "ticks late");
 		if (isolated(lateness_beside_cascades, (void *)TWHEEL_BACKEND_EMBEDDED, &value))
 			report("cascade", CROWD, "embedded", value, "ticks late");

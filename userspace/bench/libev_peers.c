@@ -24,7 +24,7 @@ static void on_timer(struct ev_loop *loop, ev_timer *timer, int events)
 
 static void arm(struct ev_loop *loop, ev_timer *timer, int64_t delay)
 {
-	timer->repeat = delay * 1e-9;
+	timer->repeat = delay * (1.0 / SEC);
 	ev_timer_again(loop, timer);
 }
 
@@ -96,7 +96,8 @@ static int64_t left(size_t timer)
 	if (!ev_is_active(&timers[timer]))
 		return NOT_PENDING;
 	ev_now_update(the_loop);
-	return lazy ? lazy[timer].wanted - now_ns() : ev_timer_remaining(the_loop, &timers[timer]) * SEC;
+	return lazy ? lazy[timer].wanted - now_ns() :
+		      ev_timer_remaining(the_loop, &timers[timer]) * SEC;
 }
 
 const struct facility libev_peers[] = {

@@ -26,10 +26,12 @@ static void play(const struct step *step, const struct step *end, int64_t now)
 {
 	uv_update_time(&loop);
 	for (; step < end; step++) {
+		uv_timer_t *timer = &timers[step->timer];
+
 		if (step->delay < 0)
-			uv_timer_stop(&timers[step->timer]);
+			uv_timer_stop(timer);
 		else
-			uv_timer_start(&timers[step->timer], on_timer, (uint64_t)step->delay / MSEC, 0);
+			uv_timer_start(timer, on_timer, (uint64_t)step->delay / MSEC, 0);
 	}
 }
 

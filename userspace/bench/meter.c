@@ -56,10 +56,11 @@ int64_t memory_in_use(void)
 /* A descriptor that reads as the number of system calls made since. They become slower. */
 int count_syscalls(void)
 {
+	const char *id = find_line("/sys/kernel/tracing/events/raw_syscalls/sys_enter/id", "");
 	struct perf_event_attr attr = {
 		.type = PERF_TYPE_TRACEPOINT,
 		.size = sizeof(attr),
-		.config = atoi(find_line("/sys/kernel/tracing/events/raw_syscalls/sys_enter/id", "")),
+		.config = atoi(id),
 	};
 
 	return syscall(SYS_perf_event_open, &attr, 0, -1, -1, 0);

@@ -125,9 +125,12 @@ static void play_callbacks(const struct step *step, const struct step *end, int6
 {
 	int results = 0;
 
-	for (; step < end; step++)
-		results |= step->delay < 0 ? twheel_timer_cancel(timers[step->timer]) :
-					     twheel_timer_start(timers[step->timer], step->delay, 0);
+	for (; step < end; step++) {
+		if (step->delay < 0)
+			results |= twheel_timer_cancel(timers[step->timer]);
+		else
+			results |= twheel_timer_start(timers[step->timer], step->delay, 0);
+	}
 	require(results >= 0);
 }
 

@@ -168,7 +168,9 @@ static int64_t cluster4_ttl(void)
 {
 	static const struct {
 		int percent, seconds;
-	} ttls[] = { { 39, 60 }, { 24, 300 }, { 13, 3600 }, { 12, 600 }, { 9, 14400 }, { 3, 86400 } };
+	} ttls[] = {
+		{ 39, 60 }, { 24, 300 }, { 13, 3600 }, { 12, 600 }, { 9, 14400 }, { 3, 86400 }
+	};
 	int i = 0;
 
 	for (int draw = lrand48() % 100; draw >= ttls[i].percent; i++)

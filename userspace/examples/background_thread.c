@@ -12,7 +12,7 @@ struct heart {
 	sem_t done;
 };
 
-static void beat(struct twheel_timer *timer, void *arg, uint64_t count)
+static void on_timer(struct twheel_timer *timer, void *arg, uint64_t count)
 {
 	struct heart *heart = arg;
 
@@ -34,7 +34,7 @@ int main(int argc, char **argv)
 
 	sem_init(&heart.done, 0, 0);
 	must_open(twheel_dispatcher_open(&dispatcher, &options));
-	TRY(twheel_timer_new(&timer, dispatcher, beat, &heart));
+	TRY(twheel_timer_new(&timer, dispatcher, on_timer, &heart));
 	TRY(twheel_timer_start(timer, 20 * TWHEEL_MSEC, 20 * TWHEEL_MSEC));
 	TRY(twheel_dispatcher_start_thread(dispatcher));
 

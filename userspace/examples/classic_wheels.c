@@ -9,7 +9,9 @@ static const struct design {
 	int64_t delays_ms[3];
 } designs[] = {
 	{ "cascading wheel", { .slots = { 256, 64, 64, 64, 64 } }, { 255, 257, 16384 } },
-	{ "clock face", { .tick_ns = TWHEEL_SEC, .slots = { 60, 60, 24 } }, { 5000, 65000, 3820000 } },
+	{ "clock face",
+	  { .tick_ns = TWHEEL_SEC, .slots = { 60, 60, 24 } },
+	  { 5000, 65000, 3820000 } },
 	{ "wheel with rounds", { .tick_ns = TWHEEL_SEC, .slots = { 60 } }, { 300, 60000, 125000 } },
 };
 

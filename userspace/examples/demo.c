@@ -79,14 +79,15 @@ static void a_million_timers(void)
 	puts("\n2. A million timers on the same descriptor.\n");
 	add_a_million(first);
 	TRY(twheel_get_stats(wheel, &stats));
-	printf("   added in batches             %5.0f ms, %" PRIu64 " bytes each\n", ms_since(start),
-	       stats.memory / MILLION);
+	printf("   added in batches             %5.0f ms, %" PRIu64 " bytes each\n",
+	       ms_since(start), stats.memory / MILLION);
 
 	start = twheel_now(wheel);
 	first += TWHEEL_SEC;
 	for (int key = 0; key < MILLION; key++)
 		TRY(twheel_add_at(wheel, key, deadline_of(first, key)));
-	printf("   all pushed back by a second  %5.0f ms, through shared memory\n", ms_since(start));
+	printf("   all pushed back by a second  %5.0f ms, through shared memory\n",
+	       ms_since(start));
 
 	for (; fired < MILLION; fired += count) {
 		double late;

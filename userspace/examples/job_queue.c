@@ -3,7 +3,7 @@
  * A queue of delayed jobs that loses none when its consumers are killed.
  *
  * Each job is a lease timer. Reading its event starts the lease, and only an
- * acknowledgement ends the timer, so a job whose consumer dies comes round again.
+ * acknowledgment ends the timer, so a job whose consumer dies comes round again.
  * Jobs therefore run at least once, and should be safe to repeat.
  */
 

@@ -33,7 +33,8 @@ int main(int argc, char **argv)
 	}
 
 	watcher.data = dispatcher;
-	TRY(uv_poll_init(uv_default_loop(), &watcher, twheel_fd(twheel_dispatcher_wheel(dispatcher))));
+	TRY(uv_poll_init(uv_default_loop(), &watcher,
+			 twheel_fd(twheel_dispatcher_wheel(dispatcher))));
 	TRY(uv_poll_start(&watcher, UV_READABLE, readable));
 	uv_run(uv_default_loop(), UV_RUN_DEFAULT);
 

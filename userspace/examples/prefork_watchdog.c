@@ -66,7 +66,7 @@ int main(void)
 		if (write(requests[1], &request, sizeof(request)) < 0)
 			err(1, "request");
 
-	/* A real supervisor does this in a loop. It sleeps through every request that is on time. */
+	/* A real supervisor does this in a loop. It sleeps while requests are on time. */
 	TRY(twheel_wait(wheel, &missed, 1, TWHEEL_FOREVER));
 	kill(workers[missed.key], SIGKILL);
 	waitpid(workers[missed.key], NULL, 0);

@@ -17,7 +17,7 @@ int main(void)
 	struct twheel_event event = {};
 
 	if (wheel.fd < 0)
-		err(1, "load the module with \"sudo modprobe twheel\", and check the mode of /dev/twheel");
+		err(1, "/dev/twheel (try \"sudo modprobe twheel\", and check its mode)");
 
 	for (int key = 1; key <= 3; key++) {
 		struct twheel_op add = {

@@ -17,10 +17,10 @@ static inline bool tw_cell_swap_pair(struct twheel_cell *cell, u64 old, u64 new,
 {
 	union {
 		struct twheel_cell cell;
-		unsigned __int128 both;
+		__uint128_t both;
 	} from = { { old, visit } }, to = { { new, visit } };
 
-	return __sync_bool_compare_and_swap((unsigned __int128 *)cell, from.both, to.both);
+	return __sync_bool_compare_and_swap((__uint128_t *)cell, from.both, to.both);
 }
 
 /*

@@ -184,7 +184,8 @@ static unsigned int tw_take(struct tw_embedded *embedded, struct twheel_event *e
 		count = tw_engine_peek(engine, events + total, min(max - total, TW_BATCH), 0);
 		tw_engine_consume(engine, count);
 		total += count;
-		if (total < max && !engine->ready_count && tw_engine_next_work(engine) <= engine->now)
+		if (total < max && !engine->ready_count &&
+		    tw_engine_next_work(engine) <= engine->now)
 			tw_engine_run(engine, TW_WAIT_BUDGET);
 		more = engine->ready_count || tw_engine_behind(engine);
 		if (embedded->watched)

@@ -45,7 +45,8 @@ static int tw_read_options(const struct twheel_options *options, struct twheel_s
 	return tw_settings_complete(&complete);
 }
 
-static bool tw_settings_agree(const struct twheel_settings *asked, const struct twheel_settings *has)
+static bool tw_settings_agree(const struct twheel_settings *asked,
+			      const struct twheel_settings *has)
 {
 	return (!asked->tick_ns || asked->tick_ns == has->tick_ns) &&
 	       (!asked->start_ns || asked->start_ns == has->start_ns) &&
@@ -187,14 +188,14 @@ const char *twheel_open_error(int error)
 	case ENOENT:
 	case ENODEV:
 	case ENXIO:
-		return "no such device node: load the module (sudo modprobe twheel, or sudo insmod twheel.ko), and create a named wheel before opening it";
+		return "no such device node: run \"sudo modprobe twheel\", or create the wheel";
 	case EACCES:
 	case EPERM:
-		return "permission denied: check the node's mode with ls -l /dev/twheel*, and that a container is given the device";
+		return "permission denied: check the mode of the node with \"ls -l /dev/twheel*\"";
 	case EMFILE:
-		return "too many open files or wheels: see ulimit -n and /sys/module/twheel/parameters/max_user_wheels";
+		return "too many files or wheels: see ulimit -n and the module's max_user_wheels";
 	case EDQUOT:
-		return "this user's wheels are at their cap on memory: see /sys/module/twheel/parameters/max_user_mb";
+		return "this user is at the cap on memory: see the module's max_user_mb";
 	case EINVAL:
 		return "an option is out of range, or disagrees with the named wheel";
 	default:

@@ -40,7 +40,8 @@ enum status command_dump(const struct request *request)
 	int length;
 
 	check(request, twheel_get_info(wheel, &info));
-	length = sprintf(comment, "twheel create %s --tick %s --clock %s --slots %s --direct-keys %u",
+	length = sprintf(comment,
+			 "twheel create %s --tick %s --clock %s --slots %s --direct-keys %u",
 			 request->options.name, format_duration(info.settings.tick_ns).s,
 			 format_clock(info.settings.clock), format_slots(info.settings.slots).s,
 			 info.settings.direct_keys);
@@ -134,7 +135,8 @@ enum status command_restore(const struct request *request)
 	check(request, err);
 	err = restore_pass(wheel, list.entries, list.count, COMMIT);
 	if (err)
-		quit(STATUS_ERROR, "only some timers were restored (%s): make room and restore again",
+		quit(STATUS_ERROR,
+		     "only some timers were restored (%s): make room and restore again",
 		     strerror(-err));
 	return STATUS_YES;
 }

@@ -36,7 +36,8 @@ void dumpfile_write(FILE *file, const char *comment, const struct timer_list *li
 
 		fprintf(file, "%" PRIu64 " %s", entry->key, format_wall_time(entry->deadline).s);
 		if (entry->period_ns)
-			fprintf(file, " %s %s", entry->flags & TWHEEL_ENTRY_LEASE ? "lease" : "every",
+			fprintf(file, " %s %s",
+				entry->flags & TWHEEL_ENTRY_LEASE ? "lease" : "every",
 				format_duration(entry->period_ns).s);
 		fputc('\n', file);
 	}
@@ -55,7 +56,7 @@ static const char *read_header(const char *magic, char *rest)
 	if (strcasecmp(magic, MAGIC))
 		return "not a dump: it should begin with \"" MAGIC " 1\"";
 	if (strcmp(next_word(&rest), "1") || *next_word(&rest))
-		return "unknown dump version: restore it with the twheel that wrote it, or a later one";
+		return "unknown dump version: use the twheel that wrote it, or a later one";
 	return NULL;
 }
 
@@ -91,7 +92,7 @@ const char *dumpfile_read(FILE *file, struct timer_list *list, size_t *line_numb
 		char *rest = line;
 
 		if (!strchr(line, '\n') && !feof(file))
-			return "not a line of text: it has a NUL (is it UTF-16?) or over 4096 bytes";
+			return "not a line of text: it has a NUL (UTF-16?) or over 4096 bytes";
 		if (*line_number == 1 && !strncmp(line, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)))
 			rest += strlen(BYTE_ORDER_MARK);
 		*strchrnul(rest, '#') = '\0';

@@ -110,7 +110,8 @@ static const char *parse_option(struct request *request, int letter, const char 
 	case 's':
 		return parse_slots(value, wheel->slots);
 	case 'x':
-		return parse_limit(value, &wheel->max_timers, UINT32_MAX, "expected 1 to 4294967295");
+		return parse_limit(value, &wheel->max_timers, UINT32_MAX,
+				   "expected 1 to 4294967295");
 	case 'k':
 		return parse_limit(value, &wheel->direct_keys, TWHEEL_DIRECT_KEYS_MAX,
 				   "expected 1 to 67108864");
@@ -163,7 +164,8 @@ static void parse_options(struct request *request, int argc, char **argv, char *
 		if (letter == '?' && optopt && !strchr("PAEjhV", optopt))
 			quit(STATUS_ERROR, "unknown option -%c: see twheel --help", optopt);
 		if (letter == '?')
-			quit(STATUS_ERROR, "unknown option %s: see twheel --help", argv[optind - 1]);
+			quit(STATUS_ERROR, "unknown option %s: see twheel --help",
+			     argv[optind - 1]);
 
 		problem = parse_option(request, letter, optarg);
 		if (problem)

@@ -35,7 +35,7 @@ static const char *explain(int error)
 	case ENOENT:
 		return "no such wheel: see \"twheel list\", or create it";
 	case ENOSPC:
-		return "the wheel is full: cancel some timers, or create it with a larger --max-timers";
+		return "the wheel is full: cancel timers, or create it with a larger --max-timers";
 	case EOPNOTSUPP:
 		return "only a wheel created with --clock manual can be advanced";
 	case ERANGE:

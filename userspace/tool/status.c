@@ -49,7 +49,8 @@ static void list_wheel(const char *path, bool json)
 	err = twheel_open(&wheel, &request.options);
 	if ((err && err != -EACCES) || name[strspn(name, TWHEEL_NAME_CHARS)] || stat(path, &node))
 		return;
-	printf(json ? "{\"name\":\"%s\",\"mode\":\"%04o\"" : "%-20s %04o", name, node.st_mode & 0777);
+	printf(json ? "{\"name\":\"%s\",\"mode\":\"%04o\"" : "%-20s %04o", name,
+	       node.st_mode & 0777);
 	if (wheel) {
 		struct summary summary = summarise(&request, wheel);
 

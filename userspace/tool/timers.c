@@ -100,6 +100,16 @@ enum status command_ls(const struct request *request)
 	return STATUS_YES;
 }
 
+static void print_event(const struct twheel_event *event, bool json)
+{
+	if (json)
+		printf("{\"key\":\"%" PRIu64 "\",\"deadline_ns\":\"%" PRId64 "\"", event->key,
+		       event->deadline);
+	else
+		printf("%" PRIu64 " %" PRId64, event->key, event->deadline);
+	printf(json ? ",\"count\":%" PRIu64 "}\n" : " %" PRIu64 "\n", event->count);
+}
+
 /* Signals wait, so that an event that was taken is also printed. */
 static int take_batch(const struct request *request, struct twheel *wheel, size_t max)
 {
@@ -111,10 +121,7 @@ static int take_batch(const struct request *request, struct twheel *wheel, size_
 	sigprocmask(SIG_SETMASK, &all, &old);
 	count = check(request, twheel_wait(wheel, events, max, 0));
 	for (int i = 0; i < count; i++)
-		printf(request->json ?
-		       "{\"key\":\"%" PRIu64 "\",\"deadline_ns\":\"%" PRId64 "\",\"count\":%" PRIu64 "}\n" :
-		       "%" PRIu64 " %" PRId64 " %" PRIu64 "\n",
-		       events[i].key, events[i].deadline, events[i].count);
+		print_event(&events[i], request->json);
 	flush_output();
 	sigprocmask(SIG_SETMASK, &old, NULL);
 	return count;

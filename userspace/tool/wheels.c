@@ -36,7 +36,8 @@ struct timer_list list_timers(const struct request *request, struct twheel *whee
 	do {
 		struct twheel_entry *room = timer_list_reserve(&list, LIST_BATCH);
 
-		count = check(request, room ? twheel_list(wheel, &cursor, room, LIST_BATCH) : -ENOMEM);
+		count = check(request,
+			      room ? twheel_list(wheel, &cursor, room, LIST_BATCH) : -ENOMEM);
 		list.count += count;
 	} while (count);
 	qsort(list.entries, list.count, sizeof(*list.entries), by_deadline);
