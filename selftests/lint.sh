@@ -7,6 +7,8 @@
 . "$(dirname "$0")/vm/common.sh"
 
 cd "$top"
+# Where checkpatch finds a repository, it leaves a cache in it.
+export GIT_DIR=/nonexistent
 checkpatch=("$("$vm/fetch.sh" source)/scripts/checkpatch.pl" --strict --no-tree --quiet --terse
 	--no-summary --show-types --file)
 
