@@ -21,9 +21,9 @@ ifneq ($(KDIR),)
 KSOURCE ?= $(firstword $(wildcard $(KDIR)/source) $(KDIR))
 endif
 
-COLLECTIONS := device library system stress timing debug
 # QEMU's arm64 machine cannot suspend.
-TEST_SOURCES := $(filter-out $(if $(CROSS),%/suspend.c),$(wildcard $(COLLECTIONS:%=selftests/%/*.c)))
+COLLECTIONS := device library system stress timing debug $(if $(CROSS),,power)
+TEST_SOURCES := $(wildcard $(COLLECTIONS:%=selftests/%/*.c))
 TEST_PROGRAMS := $(TEST_SOURCES:%.c=$(O)/%)
 TEST_SCRIPTS := $(filter-out $(if $(CROSS),%/loops.sh), \
 	$(wildcard selftests/tool/*.sh selftests/system/*.sh selftests/examples/*.sh))

@@ -61,7 +61,9 @@ run_in_vm()
 	[ "$kernel" = debug ] || tests=$(grep -v ^debug: <<<"$tests") ||
 		die "'$only' needs KERNEL=debug"
 
-	boot_with "$kernel" "$(grep -v ^timing: <<<"$tests")"
+	boot_with "$kernel" "$(grep -vE '^(power|timing):' <<<"$tests")"
+	# With a second emulated processor, resuming can stall for minutes.
+	boot_with "$kernel" "$(grep ^power: <<<"$tests")" -p 1
 	# In counted time, a timer's lateness does not depend on the host.
 	boot_with "$kernel" "$(grep ^timing: <<<"$tests")" -c -p 1
 }
