@@ -63,13 +63,31 @@ static __always_inline void tw_apply(struct tw_device *dev, struct twheel_op *op
 	}
 }
 
+/* copy_from_user() is a loop behind two calls, and would be a sixth of an add. */
+static __always_inline bool tw_get_op(struct twheel_op *op, const struct twheel_op __user *from)
+{
+	if (!user_read_access_begin(from, sizeof(*from)))
+		return false;
+	unsafe_get_user(op->key, &from->key, fault);
+	unsafe_get_user(op->time_ns, &from->time_ns, fault);
+	unsafe_get_user(op->period_ns, &from->period_ns, fault);
+	unsafe_get_user(op->if_deadline, &from->if_deadline, fault);
+	unsafe_get_user(op->opcode, &from->opcode, fault);
+	unsafe_get_user(op->flags, &from->flags, fault);
+	user_read_access_end();
+	return true;
+fault:
+	user_read_access_end();
+	return false;
+}
+
 static __always_inline long tw_ioctl_op(struct tw_device *dev, const void __user *argp, u16 opcode)
 {
 	struct twheel_op op;
 	int no_memory = 0;
 	s64 offset = 0;
 
-	if (copy_from_user(&op, argp, sizeof(op)))
+	if (!tw_get_op(&op, argp))
 		return -EFAULT;
 	if (op.opcode != opcode)
 		return -EINVAL;

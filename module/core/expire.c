@@ -7,13 +7,14 @@
 #define TW_PICK_COST	4
 
 /* The wheel has reached a timer; its cell may have cancelled or postponed it since. */
-static __always_inline void tw_timer_visit(struct tw_engine *engine, struct tw_timer *timer,
-					   s64 cursor_ns)
+static __always_inline void tw_timer_visit(struct tw_engine *engine, struct tw_level *level,
+					   struct tw_timer *timer, s64 cursor_ns)
 {
 	bool was_open = timer->entry.state & TW_OPEN;
 	bool pending = tw_timer_close(timer);
 
-	tw_timer_unlink(engine, timer);
+	timer->entry.state &= ~TW_FILED;
+	tw_level_remove(level, &timer->entry);
 	/* Judge by the cursor, not the clock, or it would overtake those in between. */
 	if (!was_open || (pending && timer->deadline <= cursor_ns)) {
 		tw_timer_expire(engine, timer);
@@ -28,14 +29,15 @@ static __always_inline void tw_timer_visit(struct tw_engine *engine, struct tw_t
 		tw_timer_release(engine, timer, NULL);
 }
 
-static unsigned int tw_expire_slot(struct tw_engine *engine, struct list_head *slot,
-				   unsigned int budget)
+static unsigned int tw_expire_slot(struct tw_engine *engine, unsigned int budget)
 {
 	s64 cursor_ns = tw_engine_time_of(engine, engine->wheel.cursor);
+	struct tw_level *level = engine->wheel.levels;
+	struct list_head *slot = tw_level_first_slot(level);
 	unsigned int visited = 0;
 
 	do {
-		tw_timer_visit(engine, tw_timer_of(slot->next), cursor_ns);
+		tw_timer_visit(engine, level, tw_timer_of(slot->next), cursor_ns);
 	} while (++visited < budget && !list_empty(slot));
 	return visited;
 }
@@ -61,7 +63,7 @@ static noinline unsigned int tw_cascade_slot(struct tw_engine *engine, struct tw
 
 	do {
 		if (last_step && tw_cell_changed(tw_timer_of(slot->prev))) {
-			tw_timer_visit(engine, tw_timer_of(slot->prev), cursor_ns);
+			tw_timer_visit(engine, level, tw_timer_of(slot->prev), cursor_ns);
 			visited++;
 		} else {
 			tw_wheel_cascade(&engine->wheel, level, slot);
@@ -82,7 +84,7 @@ void tw_engine_run(struct tw_engine *engine, int budget)
 		if (level->number)
 			budget -= tw_cascade_slot(engine, level, budget);
 		else
-			budget -= tw_expire_slot(engine, tw_level_first_slot(level), budget);
+			budget -= tw_expire_slot(engine, budget);
 		budget -= TW_PICK_COST;
 	}
 }
@@ -133,6 +135,7 @@ static noinline void tw_timer_repeat_after_read(struct tw_engine *engine, struct
 {
 	struct tw_repeat *repeat = tw_timer_repeat(&engine->store, timer);
 
+	timer->entry.state &= ~TW_READY;
 	repeat->last_read = timer->deadline;
 	if (timer->entry.state & TW_LEASE)
 		timer->deadline = tw_deadline(engine->now, repeat->period);
@@ -144,13 +147,18 @@ static noinline void tw_timer_repeat_after_read(struct tw_engine *engine, struct
 
 void tw_engine_consume(struct tw_engine *engine, unsigned int count)
 {
-	while (count--) {
-		struct tw_timer *timer = tw_timer_of(engine->ready.next);
+	struct list_head *link = engine->ready.next;
 
-		tw_timer_unlink(engine, timer);
-		if (timer->entry.state & TW_REPEATS)
+	engine->ready_count -= count;
+	while (count--) {
+		struct tw_timer *timer = tw_timer_of(link);
+
+		link = link->next;
+		if (unlikely(timer->entry.state & TW_REPEATS))
 			tw_timer_repeat_after_read(engine, timer);
 		else
 			tw_timer_release(engine, timer, NULL);
 	}
+	/* They leave the list in one piece. */
+	__list_del(&engine->ready, link);
 }

@@ -132,7 +132,7 @@ static inline bool tw_timer_has_cell(const struct tw_store *store, const struct 
 static inline struct twheel_cell *tw_timer_cell(const struct tw_timer *timer)
 {
 	const struct tw_block *block = tw_block_of(timer);
-	u32 i = timer - block->timers;
+	unsigned long i = timer - block->timers;
 
 	return i < block->split ? &block->cells[0][i] : &block->cells[1][i - block->split];
 }

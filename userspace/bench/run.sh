@@ -25,10 +25,11 @@ in_vm()
 		xargs -0 twheel-bench --counted </arguments'
 }
 
-# Keep the results, and show what is being measured and anything that is not a result.
+# Keep the results, and show what is being measured and, once, anything else.
 keep_results()
 {
 	local line work size last=''
+	local -A shown
 
 	while IFS= read -r line; do
 		if [[ $line =~ ^(native|counted),([^,]*),([^,]*), ]]; then
@@ -36,14 +37,15 @@ keep_results()
 			work=${BASH_REMATCH[2]/lateness-*/lateness} size=${BASH_REMATCH[3]}
 			[ "$work $size" = "$last" ] || say "${SECONDS} s: ${BASH_REMATCH[1]} $work $size"
 			last="$work $size"
-		else
+		elif [ -z "${shown[$line.]:-}" ]; then
+			shown[$line.]=1
 			echo "$line" >&2
 		fi
 	done
 }
 
 echo instrument,work,size,facility,value,unit >"$build/bench.csv"
-"$build/bin/twheel-bench" "$@" | keep_results
+"$build/bin/twheel-bench" "$@" 2>&1 | keep_results
 [ -e /dev/twheel ] || in_vm "$@" | keep_results
 [ "$(wc -l <"$build/bench.csv")" -gt 1 ] || die "nothing matches '${*: -1}': docs/performance.md names the work"
 

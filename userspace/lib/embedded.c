@@ -304,7 +304,8 @@ static int tw_embedded_init(struct tw_embedded *embedded, const struct twheel_se
 	u64 secret;
 
 	embedded->fd = timerfd_create(tw_clock_id(settings->clock), TFD_CLOEXEC | TFD_NONBLOCK);
-	if (embedded->fd < 0 || getrandom(&secret, sizeof(secret), 0) < 0)
+	/* Without the flag, a program started early in boot would block here. */
+	if (embedded->fd < 0 || getrandom(&secret, sizeof(secret), GRND_INSECURE) < 0)
 		return -errno;
 	if (tw_engine_init(&embedded->engine, settings, 0, secret))
 		return -ENOMEM;
