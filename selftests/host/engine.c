@@ -237,26 +237,34 @@ TEST(cancel_in_a_half_drained_slot)
 	rig_close(&rig);
 }
 
-/* A writer reads its cell; the wheel visits it and files it for later; the writer goes on. */
+static int protect_cell(int protection)
+{
+	return mprotect((void *)((uintptr_t)&rig.handle.cells[248] & -getpagesize()), 1, protection);
+}
+
+static void visit_during_the_swap(int signal)
+{
+	protect_cell(PROT_READ | PROT_WRITE);
+	tw_engine_advance(&rig.engine, 10 * MS);
+	tw_engine_run(&rig.engine, 10);
+}
+
+/*
+ * A writer reads its cell, and its swap faults. Meanwhile the wheel files the timer for
+ * later, and puts back the very same word. Then the swap is made.
+ */
 TEST(a_stale_earlier_swap_fails)
 {
-	struct twheel_cell *cell;
-	u64 word, earlier = 20 * MS << TWHEEL_CELL_SHIFT | TW_CELL_FLAGS;
-	s64 visit;
-
 	rig_open(&rig, (struct twheel_settings){}, 1);
-	cell = &rig.handle.cells[248];
 	engine_apply(&rig,
 		     (struct twheel_op){ .opcode = TWHEEL_OP_ADD, .key = 248, .time_ns = 10 * MS });
 	ASSERT_EQ(1, tw_cell_add_at(&rig.handle, 248, 90 * MS, TWHEEL_CELL_OPEN));
-	word = cell->word;
-	visit = cell->visit;
 
-	tw_engine_advance(&rig.engine, 10 * MS);
-	tw_engine_run(&rig.engine, 10);
-	ASSERT_EQ(word, cell->word);
-	ASSERT_FALSE(tw_cell_swap_pair(cell, word, earlier, visit));
-	ASSERT_EQ(word, cell->word);
+	signal(SIGSEGV, visit_during_the_swap);
+	ASSERT_EQ(0, protect_cell(PROT_READ));
+	ASSERT_EQ(TW_ASK_ENGINE, tw_cell_add_at(&rig.handle, 248, 20 * MS, TWHEEL_CELL_OPEN));
+	ASSERT_EQ(1, rig.engine.visits);
+	ASSERT_EQ(90 * MS, rig.handle.cells[248].word >> TWHEEL_CELL_SHIFT);
 	rig_close(&rig);
 }
 

@@ -96,6 +96,19 @@ TEST_F(limits, memory_per_user)
 	ASSERT_EQ(0, apply_to_many(open_device(MANUAL()), ADD(.time_ns = MS), 30000, 1));
 }
 
+TEST_F(limits, a_closed_wheel_is_no_longer_counted)
+{
+	ASSERT_EQ(0, write_file(PARAMETER("max_user_mb"), "1"));
+	ACT_AS(USER);
+	/* Enough rounds to reach the cap by leaking the smallest of a wheel's charges. */
+	for (int round = 0; round < 1000; round++) {
+		int fd = open_device(MANUAL(.direct_keys = 1));
+
+		ASSERT_EQ(0, add(fd, 0, MS));
+		close(fd);
+	}
+}
+
 TEST_F(limits, memory_is_charged_to_the_cgroup)
 {
 	int fd = open_device(MANUAL()), limit = open(CGROUP "/memory.max", O_WRONLY), result;

@@ -95,6 +95,6 @@ if ! grep -q '^twheel-vm: start' "$work/console"; then
 	die "the VM did not boot"
 fi
 complaints='BUG:|WARNING:|UBSAN:|ODEBUG:|kmemleak:|Kernel panic|rcu.*stall|blocked for more than'
-! sed '1,/^twheel-vm: start/d' "$work/console" | grep -E "$complaints" >&2 ||
-	die "the kernel's log is not clean"
+complaint=$(sed -En "/^twheel-vm: start/,\$ { /$complaints/ { p; q } }" "$work/console")
+[ -z "$complaint" ] || die "the kernel's log is not clean: $complaint"
 grep -qx 'twheel-vm: exit 0' "$work/console" || die "the command failed in the VM"
