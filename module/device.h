@@ -113,12 +113,17 @@ static inline bool tw_device_fixed(const struct tw_device *dev)
 	return smp_load_acquire(&dev->fixed);
 }
 
+static inline bool tw_file_allows(const struct file *file, fmode_t access)
+{
+	return (file->f_mode & access) == access;
+}
+
 /* The way in for any use of a wheel, by a file that must have @access. */
 static inline int tw_file_use(const struct file *file, fmode_t access)
 {
 	struct tw_device *dev = file->private_data;
 
-	if (unlikely((file->f_mode & access) != access))
+	if (unlikely(!tw_file_allows(file, access)))
 		return -EACCES;
 	return likely(tw_device_fixed(dev)) ? 0 : tw_device_setup_defaults(dev);
 }

@@ -40,6 +40,9 @@ __poll_t tw_poll(struct file *file, struct poll_table_struct *table)
 {
 	struct tw_device *dev = file->private_data;
 
+	/* With EPOLLEXCLUSIVE it could take a wake-up, and no read would pass that on. */
+	if (!tw_file_allows(file, FMODE_READ | FMODE_WRITE))
+		return EPOLLERR;
 	poll_wait(file, &dev->readers, table);
 	return tw_readable(dev) ? EPOLLIN | EPOLLRDNORM : 0;
 }

@@ -2,6 +2,7 @@
 /* One wheel in several processes: by fork, exec, SCM_RIGHTS and name. */
 
 #include <linux/capability.h>
+#include <sys/epoll.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
@@ -154,6 +155,36 @@ TEST_F(shared, the_node_decides_who_may_do_what)
 	ASSERT_EQ(-EPERM, twheel_publish(self->wheel, "mine", 0));
 	ASSERT_EQ(-EPERM, twheel_unpublish("test"));
 	ASSERT_EQ(0, seteuid(0));
+}
+
+static int watch_exclusively(int fd)
+{
+	struct epoll_event event = { .events = EPOLLIN | EPOLLET | EPOLLEXCLUSIVE };
+	int epoll = epoll_create1(0);
+
+	if (epoll_ctl(epoll, EPOLL_CTL_ADD, fd, &event))
+		return 1;
+	for (;;)
+		epoll_wait(epoll, &event, 1, -1);
+}
+
+TEST_F(shared, an_onlooker_cannot_take_a_readers_wake_up)
+{
+	struct pollfd onlooker = { .events = POLLIN };
+	struct twheel_event event;
+	pid_t watcher, reader;
+
+	ASSERT_EQ(0, twheel_publish(self->wheel, "test", 0644));
+	onlooker.fd = open("/dev/twheel-test", O_RDONLY);
+	watcher = SPAWN(watch_exclusively(onlooker.fd));
+	await_sleep(watcher);
+	reader = SPAWN(alarm(20); read(self->fd, &event, EVENT_SIZE));
+	await_sleep(reader);
+	ASSERT_EQ(0, advance(self->fd, MS));
+	EXPECT_EQ(EVENT_SIZE, reap(reader));
+	ASSERT_EQ(128 + SIGKILL, stop_child(watcher));
+	ASSERT_EQ(1, poll(&onlooker, 1, 0));
+	ASSERT_EQ(POLLERR, onlooker.revents);
 }
 
 TEST_F(shared, a_node_belongs_to_its_creator)

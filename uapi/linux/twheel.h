@@ -213,8 +213,9 @@ struct twheel_batch_args {
  * timer goes behind what is already due. Each goes to exactly one reader.
  *
  * read() returns whole events, and blocks for the first unless the file is
- * O_NONBLOCK. It never returns 0. poll() gives POLLIN while there is an event.
- * An event that could not be copied out whole stays in the wheel.
+ * O_NONBLOCK. It never returns 0. An event that could not be copied out whole
+ * stays in the wheel. poll() gives POLLIN while there is an event, or POLLERR if
+ * the file lacks the access to take one.
  *
  *   EINVAL  The buffer is smaller than one event.
  *   EAGAIN  There is no event, and the file is O_NONBLOCK.
