@@ -48,6 +48,18 @@ TEST_F(limits, wheels_per_user)
 	ASSERT_LE(0, open_device(NULL));
 }
 
+TEST_F(limits, a_name_can_be_removed_at_the_cap)
+{
+	int fd = open_device(NULL);
+
+	ASSERT_EQ(0, name_call(fd, TWHEEL_IOC_PUBLISH, "last", 0));
+	close(fd);
+	ASSERT_EQ(0, write_file(PARAMETER("max_user_wheels"), "1"));
+	EXPECT_EQ(-EMFILE, open_device(NULL));
+	EXPECT_EQ(-ENOENT, twheel_unpublish("other"));
+	ASSERT_EQ(0, twheel_unpublish("last"));
+}
+
 /* Root gives the namespace another uid, as newuidmap would. */
 TEST_F(limits, a_user_namespace_counts_as_its_owner)
 {

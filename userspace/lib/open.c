@@ -106,13 +106,20 @@ static int tw_handle_finish(struct twheel **result, struct twheel *wheel, int er
 	return err;
 }
 
-static int tw_open_named(struct twheel *wheel, const struct twheel_options *options,
-			 const struct twheel_settings *settings)
+static int tw_open_node(const char *name, int access)
 {
 	char path[sizeof(TW_DEVICE "-") + TWHEEL_NAME_MAX];
 
-	snprintf(path, sizeof(path), TW_DEVICE "-%s", options->name);
-	wheel->fd = open(path, O_CLOEXEC | (options->flags & TWHEEL_READ_ONLY ? O_RDONLY : O_RDWR));
+	snprintf(path, sizeof(path), TW_DEVICE "-%s", name);
+	return open(path, access | O_CLOEXEC);
+}
+
+static int tw_open_named(struct twheel *wheel, const struct twheel_options *options,
+			 const struct twheel_settings *settings)
+{
+	int access = options->flags & TWHEEL_READ_ONLY ? O_RDONLY : O_RDWR;
+
+	wheel->fd = tw_open_node(options->name, access);
 	if (wheel->fd < 0)
 		return -errno;
 	return tw_call(wheel, TWHEEL_IOC_INFO, &wheel->info) ?:
@@ -223,6 +230,9 @@ int twheel_unpublish(const char *name)
 	struct twheel any = { .fd = open(TW_DEVICE, O_RDONLY | O_CLOEXEC) };
 	int err;
 
+	/* That makes a wheel, which a user at a cap may not. The named one costs nothing. */
+	if (any.fd < 0 && (errno == EMFILE || errno == EDQUOT) && tw_name_valid(name))
+		any.fd = tw_open_node(name, O_RDONLY);
 	if (any.fd < 0)
 		return -errno;
 	err = tw_name_call(&any, TWHEEL_IOC_UNPUBLISH, name, 0);
