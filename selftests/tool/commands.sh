@@ -61,6 +61,14 @@ test_create_list_and_remove()
 	[ ! -e /dev/twheel-a ]
 }
 
+test_a_dump_recreates_the_settings()
+{
+	settings='--tick 2s --clock manual --slots 60,24 --direct-keys 9 --max-timers 7 --no-cells'
+	# shellcheck disable=SC2086
+	twheel create w $settings
+	same "# twheel create w $settings" "$(twheel dump w | grep '^#')"
+}
+
 test_permissions()
 {
 	twheel create private

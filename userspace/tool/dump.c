@@ -46,7 +46,9 @@ enum status command_dump(const struct request *request)
 			 format_clock(info.settings.clock), format_slots(info.settings.slots).s,
 			 info.settings.direct_keys);
 	if (info.settings.max_timers)
-		sprintf(comment + length, " --max-timers %u", info.settings.max_timers);
+		length += sprintf(comment + length, " --max-timers %u", info.settings.max_timers);
+	if (info.settings.flags & TWHEEL_NO_CELLS)
+		strcpy(comment + length, " --no-cells");
 
 	shift_deadlines(&list, wall_offset(wheel));
 	dumpfile_write(stdout, comment, &list);

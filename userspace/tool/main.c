@@ -15,6 +15,7 @@ static const struct option options[] = {
 	{ "slots", required_argument, NULL, 's' },
 	{ "max-timers", required_argument, NULL, 'x' },
 	{ "direct-keys", required_argument, NULL, 'k' },
+	{ "no-cells", no_argument, NULL, 'C' },
 	{ "mode", required_argument, NULL, 'm' },
 	{ "every", required_argument, NULL, 'e' },
 	{ "lease", required_argument, NULL, 'l' },
@@ -39,8 +40,8 @@ static const struct command {
 	const char *usage;
 	const char *summary;
 } commands[] = {
-	{ "create", "N", "tcsxkm", command_create,
-	  "NAME [--tick D] [--clock C] [--slots 60,60,24] [--max-timers N] [--direct-keys N] [--mode M]",
+	{ "create", "N", "tcsxkCm", command_create,
+	  "NAME [--tick D] [--clock C] [--slots 60,60,24] [--max-timers N] [--direct-keys N] [--no-cells] [--mode M]",
 	  "make /dev/twheel-NAME; C is monotonic, boottime or manual" },
 	{ "remove", "N", "", command_remove, "NAME", "remove a wheel's name" },
 	{ "list", "", "j", command_list, "[--json]", "show the named wheels" },
@@ -115,6 +116,9 @@ static const char *parse_option(struct request *request, int letter, const char 
 	case 'k':
 		return parse_limit(value, &wheel->direct_keys, TWHEEL_DIRECT_KEYS_MAX,
 				   "expected 1 to 67108864");
+	case 'C':
+		wheel->flags |= TWHEEL_NO_CELLS;
+		return NULL;
 	case 'm':
 		return parse_mode(value, &request->mode);
 	case 'e':
@@ -161,7 +165,7 @@ static void parse_options(struct request *request, int argc, char **argv, char *
 			quit(STATUS_ERROR, "%s needs a value", argv[optind - 1]);
 		if (letter == '?' && isdigit(optopt))
 			quit(STATUS_ERROR, "keys and durations cannot be negative");
-		if (letter == '?' && optopt && !strchr("PAEjhV", optopt))
+		if (letter == '?' && optopt && !strchr("CPAEjhV", optopt))
 			quit(STATUS_ERROR, "unknown option -%c: see twheel --help", optopt);
 		if (letter == '?')
 			quit(STATUS_ERROR, "unknown option %s: see twheel --help",
