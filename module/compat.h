@@ -37,7 +37,7 @@ static inline void vm_flags_set(struct vm_area_struct *vma, vm_flags_t flags)
 static inline bool tw_cpu_suits_cells(void)
 {
 #ifdef CONFIG_ARM64
-	return cpu_have_named_feature(ATOMICS);
+	return cpus_have_final_cap(ARM64_HAS_LSE_ATOMICS);
 #else
 	return IS_ENABLED(CONFIG_X86_64);
 #endif

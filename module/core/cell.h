@@ -2,9 +2,10 @@
 /*
  * The engine's side of the cell protocol; the uapi header has the other side.
  *
- * Cells are hostile input. Only an open cell's word is ever read, once, and every
- * value of it is a valid state. The truth about a closed cell is in its timer.
- * Nothing here retries, so no writer can hold the engine up.
+ * Cells are hostile input. Only an open cell's word is ever read, only the value
+ * that closes it changes a timer, and every value is a valid state. The truth
+ * about a closed cell is in its timer. Nothing here retries, so no writer can
+ * hold the engine up.
  */
 #ifndef TW_CELL_H
 #define TW_CELL_H

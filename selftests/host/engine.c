@@ -239,7 +239,9 @@ TEST(cancel_in_a_half_drained_slot)
 
 static int protect_cell(int protection)
 {
-	return mprotect((void *)((uintptr_t)&rig.handle.cells[248] & -getpagesize()), 1, protection);
+	uintptr_t page = (uintptr_t)&rig.handle.cells[248] & -getpagesize();
+
+	return mprotect((void *)page, 1, protection);
 }
 
 static void visit_during_the_swap(int signal)

@@ -243,8 +243,7 @@ int twheel_apply(struct twheel *wheel, const struct twheel_op *op);
  * @count: How many.
  *
  * Return: How many were looked at: @count, up to INT_MAX. Fewer, or a negative
- * errno if that would be none, when the wheel cannot be reached or @ops is at a
- * bad address.
+ * errno if that would be none, when the wheel cannot be reached.
  */
 int twheel_submit(struct twheel *wheel, struct twheel_op *ops, size_t count);
 
