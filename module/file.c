@@ -40,7 +40,7 @@ static void tw_show_fdinfo(struct seq_file *m, struct file *file)
 		return;
 	seq_printf(m, "twheel-clock:\t%s\n", clocks[dev->engine.settings.clock]);
 	seq_printf(m, "twheel-tick-ns:\t%lld\n", dev->engine.settings.tick_ns);
-	if (!(file->f_mode & FMODE_READ))
+	if (!tw_file_allows(file, FMODE_READ))
 		return;
 	tw_device_stats(dev, &stats);
 	seq_printf(m, "twheel-timers:\t%llu\n", stats.timers);

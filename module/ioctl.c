@@ -63,7 +63,7 @@ static __always_inline void tw_apply(struct tw_device *dev, struct twheel_op *op
 	}
 }
 
-/* copy_from_user() is a loop behind two calls, and would be a sixth of an add. */
+/* copy_from_user() is a loop behind two calls, and costs about 40 instructions more. */
 static __always_inline bool tw_get_op(struct twheel_op *op, const struct twheel_op __user *from)
 {
 	if (!user_read_access_begin(from, sizeof(*from)))
@@ -239,7 +239,7 @@ static noinline long tw_ioctl_other(struct file *file, unsigned int cmd, unsigne
 
 	switch (cmd) {
 	case TWHEEL_IOC_SETUP:
-		return file->f_mode & FMODE_WRITE ? tw_ioctl_setup(dev, argp) : -EACCES;
+		return tw_file_allows(file, FMODE_WRITE) ? tw_ioctl_setup(dev, argp) : -EACCES;
 	case TWHEEL_IOC_INFO:
 		return tw_ioctl_info(dev, argp);
 	case TWHEEL_IOC_BATCH:
