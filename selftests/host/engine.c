@@ -257,16 +257,19 @@ static void visit_during_the_swap(int signal)
  */
 TEST(a_stale_earlier_swap_fails)
 {
+	u64 word;
+
 	rig_open(&rig, (struct twheel_settings){}, 1);
 	engine_apply(&rig,
 		     (struct twheel_op){ .opcode = TWHEEL_OP_ADD, .key = 248, .time_ns = 10 * MS });
 	ASSERT_EQ(1, tw_cell_add_at(&rig.handle, 248, 90 * MS, TWHEEL_CELL_OPEN));
+	word = rig.handle.cells[248].word;
 
 	signal(SIGSEGV, visit_during_the_swap);
 	ASSERT_EQ(0, protect_cell(PROT_READ));
 	ASSERT_EQ(TW_ASK_ENGINE, tw_cell_add_at(&rig.handle, 248, 20 * MS, TWHEEL_CELL_OPEN));
 	ASSERT_EQ(1, rig.engine.visits);
-	ASSERT_EQ(90 * MS, rig.handle.cells[248].word >> TWHEEL_CELL_SHIFT);
+	ASSERT_EQ(word, rig.handle.cells[248].word);
 	rig_close(&rig);
 }
 

@@ -34,8 +34,10 @@ TEST(only_boottime_counts_a_suspend)
 		ASSERT_EQ(POLLIN, pollfd.revents);
 		ASSERT_LE(event.deadline, twheel_now(wheels[i]));
 		/* A second less, because an hrtimer on the wrong clock is set for a cascade. */
-		ASSERT_EQ(options[i].clock == TWHEEL_CLOCK_BOOTTIME,
-			  now_ns() < start + DELAY - SEC);
+		if (options[i].clock == TWHEEL_CLOCK_BOOTTIME)
+			REQUIRE(now_ns() < start + DELAY - SEC);
+		else
+			REQUIRE(now_ns() >= start + DELAY);
 	}
 }
 
