@@ -3,8 +3,9 @@
 #
 # run.sh BUILD [-t TEST] PLACE...: run the tests that have been built, and count the results.
 #
-# A place is "host", "packaging" or a kernel. TEST is a collection, or collection:program,
-# or that followed by the harness's options, such as "-t name". Logs go to BUILD/logs.
+# A place is "host", a kernel, or a directory of scripts such as "packaging". TEST is a
+# collection, or collection:program, or that followed by the harness's options, such as
+# "-t name". Logs go to BUILD/logs.
 
 # shellcheck source=selftests/vm/common.sh
 . "$(dirname "$0")/vm/common.sh"
@@ -72,9 +73,9 @@ run_place()
 {
 	case $1 in
 	host)
-		run_on_host "$build"/[at]san/selftests/{host,library}/* "$top/selftests/host/headers.sh"
+		run_on_host "$build"/[at]san/selftests/{host,library}/* "$top"/selftests/host/*.sh
 		;;
-	packaging) run_on_host "$top/selftests/packaging/install.sh" ;;
+	packaging | toolchains | release | systemd) run_on_host "$top/selftests/$1"/*.sh ;;
 	*) run_in_vm "$1" ;;
 	esac
 }

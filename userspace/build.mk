@@ -18,7 +18,7 @@ SONAME := libtwheel.so.$(firstword $(subst ., ,$(VERSION)))
 STATIC_LIB := $(O)/lib/libtwheel.a
 SHARED_LIB := $(O)/lib/libtwheel.so.$(VERSION)
 CORE_OBJECTS := $(call objects,module/core/*.c)
-LIB_OBJECTS := $(CORE_OBJECTS) $(call objects,userspace/lib/*.c)
+LIB_OBJECTS := $(CORE_OBJECTS) $(call objects,userspace/lib/*.c userspace/lib/*/*.c)
 CORE_CFLAGS := -Imodule -Iuserspace/lib
 
 # The core is written for the kernel's rules on aliasing and on signed overflow.

@@ -17,6 +17,7 @@ needs()
 		vm qemu-system-x86 qemu-system-x86_64
 		vm cpio cpio
 		test g++ g++
+		test spin spin
 		test gcc-i686-linux-gnu i686-linux-gnu-gcc
 		test,bench libuv1-dev /usr/include/uv.h
 		test,bench liburing-dev /usr/include/liburing.h
@@ -32,7 +33,8 @@ needs()
 		lint,debug,all,deb perl /usr/share/perl
 		lint sparse sparse
 		lint shellcheck shellcheck
-		fuzz clang clang
+		fuzz,all clang clang
+		all musl-tools musl-gcc
 		deb build-essential /usr/share/build-essential
 		deb debhelper dh
 		deb dh-dkms dh_dkms

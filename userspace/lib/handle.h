@@ -8,7 +8,7 @@
 #include <twheel.h>
 
 #include "clock.h"
-#include "embedded.h"
+#include "embedded/embedded.h"
 
 /**
  * struct twheel - one process's way to a wheel
