@@ -33,7 +33,7 @@ test_exactly_the_documented_calls_are_exported()
 	documented=$(sed -n 's/^ \* \(twheel_[a-z_]*\)() - .*/\1/p' userspace/include/twheel.h | sort)
 	has twheel_open "$documented"
 	same "$documented" "$(nm -D --defined-only "$BUILD/lib/libtwheel.so" |
-		awk '$2 != "A" { print $3 }' | sed 's/@@TWHEEL_1.0$//;t;s/$/ unversioned/' | sort)"
+		awk '$2 != "A" { print $3 }' | sed 's/@@TWHEEL_1\.[0-9]*$//;t;s/$/ unversioned/' | sort)"
 	same "$documented" "$(nm -g --defined-only "$BUILD/lib/libtwheel.a" | awk 'NF == 3 { print $3 }' | sort)"
 	has 'SONAME.*libtwheel\.so\.1\]' "$(readelf -d "$BUILD/lib/libtwheel.so")"
 }

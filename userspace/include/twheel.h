@@ -450,6 +450,18 @@ int twheel_timer_new(struct twheel_timer **timer, struct twheel_dispatcher *disp
 int twheel_timer_start(struct twheel_timer *timer, int64_t delay_ns, int64_t period_ns);
 
 /**
+ * twheel_timer_start_at() - start a callback timer for a given time, or restart it
+ * @timer: As for twheel_timer_start().
+ * @deadline_ns: Of the first call, on the clock of twheel_now().
+ * @period_ns: Zero for one call, else the time between calls.
+ *
+ * This is the fastest way to restart, since it does not read the clock.
+ *
+ * Return: As for twheel_timer_start().
+ */
+int twheel_timer_start_at(struct twheel_timer *timer, int64_t deadline_ns, int64_t period_ns);
+
+/**
  * twheel_timer_cancel() - stop a callback timer
  * @timer: The timer, which can be started again.
  *
@@ -460,6 +472,15 @@ int twheel_timer_start(struct twheel_timer *timer, int64_t delay_ns, int64_t per
  * Return: 1 if it was pending, 0 if not.
  */
 int twheel_timer_cancel(struct twheel_timer *timer);
+
+/**
+ * twheel_timer_try_cancel() - stop a callback timer without waiting for its callback
+ * @timer: The timer, which can be started again.
+ *
+ * Return: 1 if it was pending, 0 if not; -EBUSY if its callback is running on
+ * another thread.
+ */
+int twheel_timer_try_cancel(struct twheel_timer *timer);
 
 /**
  * twheel_timer_free() - cancel a callback timer and free it

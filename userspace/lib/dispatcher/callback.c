@@ -68,9 +68,15 @@ static bool tw_timer_drop_call(struct twheel_timer *timer)
 	return was_due;
 }
 
-static noinline int tw_timer_start_locked(struct twheel_timer *timer, s64 delay, s64 period)
+static noinline int tw_timer_start_locked(struct twheel_timer *timer, s64 time, s64 period,
+					  u16 flags)
 {
-	struct twheel_op first = { .opcode = TWHEEL_OP_ADD, .key = timer->key, .time_ns = delay };
+	struct twheel_op op = {
+		.opcode = TWHEEL_OP_ADD,
+		.flags = flags,
+		.key = timer->key,
+		.time_ns = time,
+	};
 	s64 old_period;
 	int result;
 
@@ -83,8 +89,8 @@ static noinline int tw_timer_start_locked(struct twheel_timer *timer, s64 delay,
 	old_period = atomic64_read(&timer->period);
 	atomic64_set(&timer->period, period ?: old_period);
 	/* The key's last owner may have left its cell open, which would lose the order. */
-	result = old_period == TW_UNSTARTED ? tw_call(timer->wheel, TWHEEL_IOC_ADD, &first) :
-					      twheel_add(timer->wheel, timer->key, delay);
+	result = old_period == TW_UNSTARTED ? tw_call(timer->wheel, TWHEEL_IOC_ADD, &op) :
+					      twheel_apply(timer->wheel, &op);
 	if (result >= 0)
 		result |= tw_timer_drop_call(timer);
 	atomic64_set(&timer->period, result < 0 ? old_period : period);
@@ -105,7 +111,12 @@ int twheel_timer_start(struct twheel_timer *timer, int64_t delay_ns, int64_t per
 		if (result != TW_ASK_ENGINE && !atomic64_read(&timer->period))
 			return result;
 	}
-	return tw_timer_start_locked(timer, delay_ns, period_ns);
+	return tw_timer_start_locked(timer, delay_ns, period_ns, 0);
+}
+
+int twheel_timer_start_at(struct twheel_timer *timer, int64_t deadline_ns, int64_t period_ns)
+{
+	return tw_timer_start_locked(timer, deadline_ns, period_ns, TWHEEL_ABSOLUTE);
 }
 
 /* Returns whether it was pending. With the lock held. */
@@ -162,6 +173,22 @@ static int tw_timer_stop(struct twheel_timer *timer, bool free_it)
 int twheel_timer_cancel(struct twheel_timer *timer)
 {
 	return tw_timer_stop(timer, false);
+}
+
+int twheel_timer_try_cancel(struct twheel_timer *timer)
+{
+	struct twheel_dispatcher *dispatcher = timer->dispatcher;
+	int result;
+
+	if (timer->wheel->orphaned)
+		return -ECHILD;
+
+	pthread_mutex_lock(&dispatcher->lock);
+	result = tw_timer_withdraw(timer);
+	if (dispatcher->running == timer && !tw_in_callback(dispatcher))
+		result = -EBUSY;
+	pthread_mutex_unlock(&dispatcher->lock);
+	return result;
 }
 
 void twheel_timer_free(struct twheel_timer *timer)
