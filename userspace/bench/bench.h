@@ -11,6 +11,7 @@
 #include <time.h>
 #include <twheel.h>
 
+#define USEC		TWHEEL_USEC
 #define MSEC		TWHEEL_MSEC
 #define SEC		TWHEEL_SEC
 #define COUNT(array)	(sizeof(array) / sizeof((array)[0]))
@@ -33,8 +34,8 @@ enum trait {
 	SMALL_KEYS	= 0x08,	/* of no use to a workload that has 64-bit keys */
 	GROWS		= 0x10,	/* worth showing with ten million */
 	MAIN_WAY	= 0x20,	/* shown in every order of deadlines */
-	BURSTS_ONLY	= 0x40,	/* left out of the default set of workloads */
-	WORKLOADS_ONLY	= 0x80,
+	BURSTS_ONLY	= 0x40,	/* left out of the default set of counted workloads */
+	PACES		= 0x80,	/* shown in pacing, which needs times finer than 1 ms */
 };
 
 /**
@@ -72,10 +73,11 @@ extern struct tally {
 } tally;
 
 /* main.c */
-extern bool counted, full;
+extern bool counted, full, once;
+/* With --full, or with FACILITY given: none is left out to save time. */
+extern bool every_facility;
 bool wanted(const char *work, size_t size);
 void report(const char *work, size_t size, const char *name, double value, const char *unit);
-bool isolated(double (*measure)(const void *arg), const void *arg, double *value);
 const struct facility *next_facility(const struct facility *facility);
 bool suits(const struct facility *facility, size_t timers, bool searches);
 void open_facility(const struct facility *facility, size_t timers, int64_t only_delay);
@@ -83,6 +85,15 @@ void *allocate(size_t count, size_t size);
 
 #define for_each_facility(each) \
 	for (const struct facility *(each) = NULL; ((each) = next_facility(each));)
+
+/* trial.c */
+#define EXIT_UNAVAILABLE	77
+
+typedef double measurement(const void *arg);
+
+bool isolated(measurement *measure, const void *arg, double *value);
+bool best_isolated(measurement *measure, const void *arg, double *value);
+double best_when_warm(measurement *measure, const void *arg);
 
 /* meter.c */
 const char *time_unit(void);
@@ -94,6 +105,7 @@ void sleep_until(int64_t time);
 /* Each measures and reports its kinds of work, as far as they are wanted. */
 void run_bursts(void);
 void run_workloads(void);
+void run_pacing(void);
 void run_latency(void);
 void run_tool(void);
 

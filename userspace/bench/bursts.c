@@ -15,7 +15,6 @@
 #define ROUND_GAP	(10 * SEC)
 /* Fewer steps than this would mostly measure the instrument. */
 #define LEAST_STEPS	10000
-#define NATIVE_TRIES	3
 
 enum calls { ADD, RESET, CANCEL_ONLY, CANCEL_ADD };
 enum deadlines { RISING, FALLING, RANDOM, IDENTICAL };
@@ -188,22 +187,17 @@ static double count_calls(const void *arg)
 	return (double)(calls - 1) / script.operations;
 }
 
-/* Natively the best of a few tries, since all that disturbs a run makes it slower. */
 static void report_best(const char *work, size_t size, const char *name, const char *unit,
-			double (*measure)(const void *arg), const void *arg)
+			measurement *measure, const void *arg)
 {
-	double best = 0, value;
+	double best;
 
-	for (int try = 0; try < (counted ? 1 : NATIVE_TRIES); try++) {
-		if (!isolated(measure, arg, &value))
-			return;
-		best = try && best < value ? best : value;
-	}
-	report(work, size, name, best, unit);
+	if (best_isolated(measure, arg, &best))
+		report(work, size, name, best, unit);
 }
 
 static void run_burst(const char *work, const struct burst *burst, size_t timers,
-		      double (*measure)(const void *arg), const char *unit)
+		      measurement *measure, const char *unit)
 {
 	bool searches = burst->calls != ADD && !burst->oldest_first;
 	bool only_main = burst->deadlines != RISING || (counted && timers >= 1000000);
@@ -212,9 +206,10 @@ static void run_burst(const char *work, const struct burst *burst, size_t timers
 		return;
 	write_script(burst, timers);
 	for_each_facility(facility)
-		if (suits(facility, timers, searches) && !(facility->traits & WORKLOADS_ONLY) &&
-		    (full || !only_main || facility->traits & MAIN_WAY) &&
-		    (full || !burst->oldest_first || facility->traits & (MAIN_WAY | WALKS_LIST)))
+		if (suits(facility, timers, searches) &&
+		    (every_facility || !only_main || facility->traits & MAIN_WAY) &&
+		    (every_facility || !burst->oldest_first ||
+		     facility->traits & (MAIN_WAY | WALKS_LIST)))
 			report_best(work, timers, facility->name, unit, measure, facility);
 	free_script();
 }

@@ -101,7 +101,7 @@ static int64_t left(size_t timer)
 }
 
 const struct facility libev_peers[] = {
-	{ "libev", MAIN_WAY, false, open_loop, play, collect, left },
+	{ "libev", MAIN_WAY | PACES, false, open_loop, play, collect, left },
 	{ "libev-lazy", 0, true, open_loop, play_lazily, collect, left },
 	{}
 };

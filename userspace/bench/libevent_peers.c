@@ -66,8 +66,13 @@ static void play(const struct step *step, const struct step *end, int64_t now)
 		return;
 	first_step = step;
 	end_step = end;
-	event_active(&player, EV_TIMEOUT, 0);
-	collect(false);
+	/* For one step, reading the clock is cheaper than a turn of the loop. */
+	if (step + 1 == end) {
+		on_play(-1, 0, NULL);
+	} else {
+		event_active(&player, EV_TIMEOUT, 0);
+		collect(false);
+	}
 }
 
 static int64_t left(size_t timer)
@@ -81,6 +86,6 @@ static int64_t left(size_t timer)
 }
 
 const struct facility libevent_peers[] = {
-	{ "libevent", 0, 0, open_base, play, collect, left },
+	{ "libevent", PACES, 0, open_base, play, collect, left },
 	{}
 };

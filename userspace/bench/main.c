@@ -1,21 +1,19 @@
 // SPDX-License-Identifier: MIT
 /*
- * twheel-bench [--counted] [--full] [WORK [FACILITY]]: print measurements as CSV.
+ * twheel-bench [--counted] [--full] [--once] [WORK [FACILITY]]: print measurements as CSV.
  *
  * Both are regular expressions. The first is for a name and a size: "^reset 1000$".
+ * --once takes one try instead of the best of three, for a quick figure or a profile.
  */
 
 #include <regex.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include "bench.h"
 
-#define EXIT_UNAVAILABLE	77
-
-bool counted, full;
+bool counted, full, once, every_facility;
 struct tally tally;
 static regex_t work_filter, facility_filter;
 
@@ -42,31 +40,6 @@ void *allocate(size_t count, size_t size)
 
 	require(memory != MAP_FAILED);
 	return memory;
-}
-
-/* Measure in a child, which leaves nothing behind. False if it could not open its facility. */
-bool isolated(double (*measure)(const void *arg), const void *arg, double *value)
-{
-	static double *result;
-	pid_t child;
-	int status;
-
-	result = result ?: mmap(NULL, sizeof(*result), PROT_READ | PROT_WRITE,
-				MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-	child = fork();
-	if (!child) {
-		*result = measure(arg);
-		_exit(0);
-	}
-	require(waitpid(child, &status, 0) == child && WIFEXITED(status));
-	/* The kernel frees some things later, which must not count against the next. */
-	if (counted)
-		sleep(2);
-	if (WEXITSTATUS(status) == EXIT_UNAVAILABLE)
-		return false;
-	require(!status);
-	*value = *result;
-	return true;
 }
 
 void open_facility(const struct facility *facility, size_t timers, int64_t only_delay)
@@ -116,14 +89,18 @@ int main(int argc, char **argv)
 			counted = true;
 		else if (!strcmp(*argv, "--full"))
 			full = true;
+		else if (!strcmp(*argv, "--once"))
+			once = true;
 		else
-			errx(2, "usage: twheel-bench [--counted] [--full] [WORK [FACILITY]]");
+			errx(2, "usage: twheel-bench [--counted] [--full] [--once] [WORK [FACILITY]]");
 	}
 	compile(&work_filter, argv[0]);
 	compile(&facility_filter, argv[0] ? argv[1] : NULL);
+	every_facility = full || (argv[0] && argv[1]);
 
 	run_bursts();
 	run_workloads();
+	run_pacing();
 	run_latency();
 	run_tool();
 	return 0;

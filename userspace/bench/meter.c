@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "bench.h"
+#include "simulation.h"
 
 const char *time_unit(void)
 {
@@ -35,12 +36,11 @@ static char *find_line(const char *path, const char *label)
  */
 int64_t busy_ns(void)
 {
-	struct timespec used;
+	int64_t idle = counted ? atoll(find_line("/proc/timer_list", ".idle_sleeptime :")) : 0;
+	struct timespec time;
 
-	if (counted)
-		return -atoll(find_line("/proc/timer_list", ".idle_sleeptime :")) + now_ns();
-	clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &used);
-	return ns_of(used);
+	real_clock_gettime(counted ? CLOCK_MONOTONIC : CLOCK_PROCESS_CPUTIME_ID, &time);
+	return ns_of(time) - idle;
 }
 
 /* What this process's cgroup is charged, for the kernel's memory too. */
@@ -70,5 +70,8 @@ void sleep_until(int64_t time)
 {
 	struct timespec until = timespec_of(time);
 
-	clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &until, NULL);
+	if (simulation.on)
+		simulation.now = time;
+	else
+		clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &until, NULL);
 }

@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: MIT
 
 #include "script.h"
+#include "simulation.h"
 
 /* Address space only: what is not written is never touched. */
-#define MAX_STEPS	4000000
+#define MAX_STEPS	8000000
 #define MAX_TURNS	100000
 #define MAX_TIMERS	1000000
 
@@ -15,8 +16,9 @@ void script_begin(struct script *script, int64_t turn_ns)
 		.turn_ends = calloc(MAX_TURNS, sizeof(*script->turn_ends)),
 		.steps = calloc(MAX_STEPS, sizeof(*script->steps)),
 		.deadlines = calloc(MAX_TIMERS, sizeof(*script->deadlines)),
+		.expiries = calloc(MAX_TIMERS, sizeof(*script->expiries)),
 	};
-	require(script->turn_ends && script->steps && script->deadlines);
+	require(script->turn_ends && script->steps && script->deadlines && script->expiries);
 }
 
 /* Take note if a timer has expired by now. Returns whether it is still pending. */
@@ -25,8 +27,7 @@ static bool settle(struct script *script, size_t timer)
 	int64_t *deadline = &script->deadlines[timer];
 
 	if (*deadline && *deadline < script_now(script)) {
-		script->expected.count++;
-		script->expected.sum += timer;
+		script->expiries[timer]++;
 		*deadline = 0;
 	}
 	return *deadline;
@@ -53,6 +54,27 @@ bool script_next_turn(struct script *script, int64_t end)
 	return script_now(script) < end;
 }
 
+/* Renumber the timers at random, so that no facility gets to walk its memory in order. */
+static void scramble(struct script *script)
+{
+	size_t *numbers = calloc(script->timers, sizeof(*numbers));
+
+	require(numbers);
+	for (size_t timer = 0; timer < script->timers; timer++) {
+		size_t other = lrand48() % (timer + 1);
+
+		numbers[timer] = numbers[other];
+		numbers[other] = timer;
+	}
+	for (size_t i = 0; i < script->step_count; i++)
+		script->steps[i].timer = numbers[script->steps[i].timer];
+	for (size_t timer = 0; timer < script->timers; timer++) {
+		script->expected.count += script->expiries[timer];
+		script->expected.sum += script->expiries[timer] * numbers[timer];
+	}
+	free(numbers);
+}
+
 /* Let time pass until @end, then cancel what is left. */
 void script_finish(struct script *script, int64_t end)
 {
@@ -62,6 +84,7 @@ void script_finish(struct script *script, int64_t end)
 		if (settle(script, timer))
 			script_step(script, timer, CANCEL);
 	script_next_turn(script, end);
+	scramble(script);
 }
 
 void script_free(struct script *script)
@@ -69,17 +92,24 @@ void script_free(struct script *script)
 	free(script->turn_ends);
 	free(script->steps);
 	free(script->deadlines);
+	free(script->expiries);
 }
 
-/* Play it in real time, check the expiries, and return all the CPU time that it took. */
-double script_cost(const struct script *script, const struct facility *facility)
+static void check_expiries(const struct script *script, const struct facility *facility)
+{
+	if (facility != &no_facility &&
+	    (tally.count != script->expected.count || tally.sum != script->expected.sum))
+		errx(1, "%s gave %llu expiries, and not the %llu expected", facility->name,
+		     (unsigned long long)tally.count, (unsigned long long)script->expected.count);
+}
+
+/* Play it on an open facility, check the expiries, and return all the CPU time that it took. */
+double script_play(const struct script *script, const struct facility *facility)
 {
 	const struct step *step = script->steps;
-	int64_t before, now;
+	int64_t before = busy_ns(), now = now_ns();
 
-	open_facility(facility, script->timers, script->only_delay);
-	before = busy_ns();
-	now = now_ns();
+	tally = (struct tally){};
 	for (size_t turn = 0; turn < script->turn; turn++, now += script->turn_ns) {
 		const struct step *end = script->steps + script->turn_ends[turn];
 
@@ -88,13 +118,12 @@ double script_cost(const struct script *script, const struct facility *facility)
 		facility->play(step, end, now);
 		step = end;
 	}
+	/* In real time a slow facility may be behind. In simulated time it has no excuse. */
+	if (simulation.on)
+		check_expiries(script, facility);
 	/* Long enough for twheel to visit what was cancelled last, and for no peer to be busy. */
-	sleep_until(now + 61 * SEC * counted);
+	sleep_until(now + (counted || simulation.on ? 61 * SEC : 0));
 	facility->collect(false);
-
-	if (facility != &no_facility &&
-	    (tally.count != script->expected.count || tally.sum != script->expected.sum))
-		errx(1, "%s gave %llu expiries, and not the %llu expected", facility->name,
-		     (unsigned long long)tally.count, (unsigned long long)script->expected.count);
+	check_expiries(script, facility);
 	return busy_ns() - before;
 }

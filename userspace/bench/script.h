@@ -14,6 +14,7 @@
  * @step_count: How many.
  * @only_delay: The delay of every add, or 0 if they differ.
  * @deadlines: Of each timer, from the script's start; 0 if it is not pending.
+ * @expiries: How often each timer must expire.
  * @timers: One more than the highest timer used.
  * @expected: The expiries that playing it must give.
  */
@@ -25,6 +26,7 @@ struct script {
 	size_t step_count;
 	int64_t only_delay;
 	int64_t *deadlines;
+	unsigned int *expiries;
 	size_t timers;
 	struct tally expected;
 };
@@ -34,7 +36,7 @@ void script_step(struct script *script, size_t timer, int64_t delay);
 bool script_next_turn(struct script *script, int64_t end);
 void script_finish(struct script *script, int64_t end);
 void script_free(struct script *script);
-double script_cost(const struct script *script, const struct facility *facility);
+double script_play(const struct script *script, const struct facility *facility);
 
 static inline int64_t script_now(const struct script *script)
 {

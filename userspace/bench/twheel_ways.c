@@ -5,6 +5,7 @@
 #include <sys/epoll.h>
 
 #include "bench.h"
+#include "simulation.h"
 
 #define BATCH	256
 
@@ -19,6 +20,7 @@ static struct twheel_dispatcher *dispatcher;
 static struct twheel_timer **timers;
 static uint64_t scatter = 1, gather = 1;
 static int epoll_fd = -1;
+static int64_t manual_now;
 
 static void on_timer(struct twheel_timer *timer, void *number, uint64_t count)
 {
@@ -33,6 +35,12 @@ static bool open_wheel(unsigned int variant, size_t count, int64_t only_delay)
 		.direct_keys = count > 1 << 22 ? count : 0,
 	};
 
+	if (simulation.on) {
+		manual_now = simulation.now;
+		options.clock = TWHEEL_CLOCK_MANUAL;
+		options.start_ns = manual_now;
+		options.tick_ns = simulation.tick_ns;
+	}
 	if (variant & WIDE) {
 		scatter = SCATTER;
 		gather = GATHER;
@@ -109,18 +117,6 @@ static void play_batches(const struct step *step, const struct step *end, int64_
 	}
 }
 
-/* As a server would: a batch for the connections just accepted, and cells for the rest. */
-static void play_mixed(const struct step *step, const struct step *end, int64_t now)
-{
-	static size_t started;
-	const struct step *old = step;
-
-	for (; old < end && old->timer == started; old++)
-		started++;
-	play_batches(step, old, now);
-	play_absolute(old, end, now);
-}
-
 static void play_callbacks(const struct step *step, const struct step *end, int64_t now)
 {
 	int results = 0;
@@ -146,27 +142,49 @@ static bool readable(void)
 	return epoll_wait(epoll_fd, &event, 1, 0);
 }
 
+/* On the manual clock, to block is to go straight to the next deadline. */
+static void advance(bool block)
+{
+	if (block)
+		require(twheel_next_deadline(the_wheel, &simulation.now) == 1);
+	require(!twheel_advance(the_wheel, simulation.now - manual_now));
+	manual_now = simulation.now;
+}
+
+/* Begin a turn of the loop. Returns whether to take events, and sets how long to wait. */
+static bool begin_turn(bool block, int64_t *timeout)
+{
+	*timeout = block && !simulation.on ? TWHEEL_FOREVER : 0;
+	if (!simulation.on)
+		return block || readable();
+	advance(block);
+	return true;
+}
+
 static void collect_events(bool block)
 {
 	struct twheel_event events[BATCH];
+	int64_t timeout;
 	int count;
 
-	if (!block && !readable())
+	if (!begin_turn(block, &timeout))
 		return;
 	do {
-		count = twheel_wait(the_wheel, events, BATCH, block ? TWHEEL_FOREVER : 0);
+		count = twheel_wait(the_wheel, events, BATCH, timeout);
 		for (int i = 0; i < count; i++)
 			expired(events[i].key * gather);
-		block = false;
+		timeout = 0;
 	} while (count == BATCH);
 }
 
 static void collect_callbacks(bool block)
 {
-	if (!block && !readable())
+	int64_t timeout;
+
+	if (!begin_turn(block, &timeout))
 		return;
-	while (twheel_dispatch(dispatcher, block ? TWHEEL_FOREVER : 0) == BATCH)
-		block = false;
+	while (twheel_dispatch(dispatcher, timeout) == BATCH)
+		timeout = 0;
 }
 
 /* A new dispatcher numbers its keys as the timers were made. */
@@ -187,19 +205,19 @@ static int64_t left(size_t timer)
 }
 
 const struct facility twheel_ways[] = {
-	WAY("twheel", GROWS | MAIN_WAY, 0, play_absolute),
+	WAY("twheel", GROWS | MAIN_WAY | PACES, 0, play_absolute),
 	WAY("twheel-relative", 0, 0, play_relative),
 	WAY("twheel-batch", GROWS | MAIN_WAY, 0, play_batches),
-	WAY("twheel-mixed", WORKLOADS_ONLY, 0, play_mixed),
 	WAY("twheel-nocells", BURSTS_ONLY, NO_CELLS, play_absolute),
 	WAY("twheel-nocells-batch", BURSTS_ONLY, NO_CELLS, play_batches),
 	WAY("twheel-64", 0, WIDE, play_wide),
 	WAY("twheel-64-batch", 0, WIDE, play_batches),
 	WAY("twheel-callback", 0, CALLBACKS, play_callbacks),
-	WAY("embedded", MAIN_WAY, EMBEDDED, play_absolute),
+	WAY("embedded", MAIN_WAY | PACES, EMBEDDED, play_absolute),
 	WAY("embedded-relative", BURSTS_ONLY, EMBEDDED, play_relative),
 	WAY("embedded-batch", BURSTS_ONLY, EMBEDDED, play_batches),
-	WAY("embedded-64", 0, EMBEDDED | WIDE, play_wide),
-	WAY("embedded-callback", BURSTS_ONLY, EMBEDDED | CALLBACKS, play_callbacks),
+	WAY("embedded-64", PACES, EMBEDDED | WIDE, play_wide),
+	WAY("embedded-64-batch", 0, EMBEDDED | WIDE, play_batches),
+	WAY("embedded-callback", BURSTS_ONLY | PACES, EMBEDDED | CALLBACKS, play_callbacks),
 	{}
 };

@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "script.h"
+#include "simulation.h"
 
 #define TIMEOUT		(30 * SEC)
 
@@ -193,7 +194,13 @@ static void cache_cluster4(struct script *script, size_t sets)
 	script_finish(script, script_now(script) + 601 * SEC);
 }
 
-enum { SEARCHES = 0x1, WIDE_KEYS = 0x2, PER_TIMER = 0x4 };
+enum workload_flag {
+	SEARCHES	= 0x01,	/* as for suits() */
+	WIDE_KEYS	= 0x02,
+	PER_TIMER	= 0x04,	/* and not per step */
+	COLD		= 0x08,	/* in a new process, with the making of the timers */
+	FEW_WAYS	= 0x10,	/* too long to run on every facility by default */
+};
 
 static const struct workload {
 	const char *work;
@@ -202,11 +209,16 @@ static const struct workload {
 	unsigned int flags;
 } workloads[] = {
 	{ "life", 100000, life, PER_TIMER },
+	{ "life", 1000000, life, PER_TIMER },
+	{ "life-cold", 100000, life, PER_TIMER | COLD },
+	{ "life-cold", 1000000, life, PER_TIMER | COLD | FEW_WAYS },
 	{ "life-one-reset", 100000, life_with_one_reset, PER_TIMER },
+	{ "life-one-reset", 1000000, life_with_one_reset, PER_TIMER | FEW_WAYS },
 	{ "rearm-steady", 200, rearm_steady, 0 },
 	{ "rearm-alternating", 200, rearm_alternating, 0 },
 	{ "rearm-jittered", 200, rearm_jittered, 0 },
 	{ "idle-connections", 100000, idle_connections, SEARCHES },
+	{ "idle-connections", 1000000, idle_connections, SEARCHES | FEW_WAYS },
 	{ "requests-fast", 100000, fast_requests, SEARCHES | PER_TIMER },
 	{ "requests-slow", 100000, slow_requests, SEARCHES | PER_TIMER },
 	{ "cache-cluster15", 100000, cache_cluster15, WIDE_KEYS | PER_TIMER },
@@ -215,34 +227,95 @@ static const struct workload {
 
 static struct script script;
 
-static double measure(const void *facility)
+static double play(const void *facility)
 {
-	return script_cost(&script, facility);
+	return script_play(&script, facility);
 }
 
-static void run_workload(const struct workload *workload)
+static double cost_in_real_time(const void *facility)
+{
+	open_facility(facility, script.timers, script.only_delay);
+	return play(facility);
+}
+
+/* Whatever memory a facility gives back after the rehearsal, it pays to get again. */
+static double cost_when_warm(const void *facility)
+{
+	simulate_time(0);
+	open_facility(facility, script.timers, script.only_delay);
+	return best_when_warm(play, facility);
+}
+
+static double cost_when_cold(const void *facility)
+{
+	int64_t before = busy_ns();
+
+	simulate_time(0);
+	open_facility(facility, script.timers, script.only_delay);
+	play(facility);
+	return busy_ns() - before;
+}
+
+static bool find_cost(const struct workload *workload, const struct facility *facility,
+		      bool simulated, double *cost)
+{
+	if (!simulated)
+		return isolated(cost_in_real_time, facility, cost);
+	if (workload->flags & COLD)
+		return best_isolated(cost_when_cold, facility, cost);
+	return isolated(cost_when_warm, facility, cost);
+}
+
+static bool takes_part(const struct workload *workload, const struct facility *facility,
+		       bool simulated)
+{
+	if (!suits(facility, script.timers, workload->flags & SEARCHES))
+		return false;
+	if (workload->flags & WIDE_KEYS && facility->traits & SMALL_KEYS)
+		return false;
+	/* The kernel's timers know only the real clock. */
+	if (simulated && facility->traits & KERNEL_PEER)
+		return false;
+	if (every_facility)
+		return true;
+	if (workload->flags & FEW_WAYS)
+		return facility->traits & MAIN_WAY;
+	return simulated || !(facility->traits & BURSTS_ONLY);
+}
+
+static void run_workload(const struct workload *workload, const char *suffix, bool simulated)
 {
 	double loop_alone, cost;
+	size_t operations;
+	char work[64];
 
+	snprintf(work, sizeof(work), "%s%s", workload->work, suffix);
+	if (!wanted(work, workload->size))
+		return;
 	workload->write(&script, workload->size);
-	require(isolated(measure, &no_facility, &loop_alone));
-	for_each_facility(facility) {
-		if (!suits(facility, script.timers, workload->flags & SEARCHES) ||
-		    (workload->flags & WIDE_KEYS && facility->traits & SMALL_KEYS) ||
-		    (!full && facility->traits & BURSTS_ONLY))
-			continue;
-		if (isolated(measure, facility, &cost))
-			report(workload->work, workload->size, facility->name, (cost - loop_alone) /
-			       (workload->flags & PER_TIMER ? workload->size : script.step_count),
-			       time_unit());
-	}
+	operations = workload->flags & PER_TIMER ? workload->size : script.step_count;
+	require(find_cost(workload, &no_facility, simulated, &loop_alone));
+	for_each_facility(facility)
+		if (takes_part(workload, facility, simulated) &&
+		    find_cost(workload, facility, simulated, &cost))
+			report(work, workload->size, facility->name,
+			       (cost - loop_alone) / operations, time_unit());
 	script_free(&script);
 }
 
-/* Natively their minutes really pass, which makes for hours in all. */
+/*
+ * The counted VM skips idle time, so it runs on the real clock, with every interrupt. A
+ * million there would only repeat the figure, since counting cannot see the cache. Natively
+ * the real clock makes for hours in all.
+ */
 void run_workloads(void)
 {
-	for (size_t i = 0; i < COUNT(workloads) && (counted || full); i++)
-		if (wanted(workloads[i].work, workloads[i].size))
-			run_workload(&workloads[i]);
+	for (const struct workload *each = workloads; each < workloads + COUNT(workloads); each++) {
+		bool real_time_too = each->size < 1000000 && !(each->flags & COLD);
+
+		if (!counted)
+			run_workload(each, "", true);
+		if (real_time_too && (counted || full))
+			run_workload(each, counted ? "" : "-real-time", false);
+	}
 }
