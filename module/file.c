@@ -11,7 +11,7 @@ static int tw_open(struct inode *inode, struct file *file)
 {
 	struct tw_device *dev;
 
-	dev = imajor(inode) == MISC_MAJOR ? tw_device_create() : tw_named_get(iminor(inode));
+	dev = imajor(inode) == MISC_MAJOR ? tw_device_create() : tw_named_get(file);
 	if (IS_ERR(dev))
 		return PTR_ERR(dev);
 	file->private_data = dev;

@@ -2,11 +2,17 @@
 /*
  * Names have a major of their own. Misc minors are few on older kernels, and a
  * misc node cannot be given an owner.
+ *
+ * A copy of a node, such as a container's, can outlive its wheel and the module.
+ * A name's minor is its hash, so the copy works again once the name is back. Hashes
+ * collide, so an open also checks that the node is called what the wheel is.
  */
 
 #include <linux/capability.h>
 #include <linux/cred.h>
+#include <linux/dcache.h>
 #include <linux/device.h>
+#include <linux/jhash.h>
 #include <linux/module.h>
 #include <linux/uaccess.h>
 #include <linux/xarray.h>
@@ -21,22 +27,32 @@
 struct tw_name {
 	struct device node;
 	struct tw_device *wheel;
+	/* The task that is making the node, for as long as that takes. */
+	const struct task_struct *creator;
 	umode_t mode;
 	kuid_t uid;
 	kgid_t gid;
 };
 
-/* By minor. Minors are reused as late as possible, lest a stale node reach a new wheel. */
+/* Indexed by minor. */
 static DEFINE_XARRAY_ALLOC(tw_names);
 static DEFINE_MUTEX(tw_names_lock);
-static u32 tw_next_minor;
-static int tw_major;
 
+static unsigned int tw_major;
+module_param_named(major, tw_major, uint, 0444);
+MODULE_PARM_DESC(major, "Major number of named wheels (default: any that is free)");
+
+/*
+ * Only devtmpfs is told the mode and the owner. If uevents carried them too, udev
+ * would undo a chmod or a chown at each one.
+ */
 static char *tw_name_devnode(TW_DEVNODE_CONST struct device *node, umode_t *mode, kuid_t *uid,
 			     kgid_t *gid)
 {
 	const struct tw_name *name = container_of(node, struct tw_name, node);
 
+	if (READ_ONCE(name->creator) != current)
+		return NULL;
 	if (mode)
 		*mode = name->mode;
 	if (uid)
@@ -60,15 +76,26 @@ static struct class tw_class = {
 	.name = "twheel",
 };
 
+static bool tw_file_is_called(const struct file *file, const char *text)
+{
+	struct name_snapshot snapshot;
+	bool same;
+
+	take_dentry_name_snapshot(&snapshot, file->f_path.dentry);
+	same = !strcmp(snapshot.name.name, text);
+	release_dentry_name_snapshot(&snapshot);
+	return same;
+}
+
 /* The wheel behind a node, with a new reference, or an ERR_PTR(). */
-struct tw_device *tw_named_get(unsigned int minor)
+struct tw_device *tw_named_get(const struct file *file)
 {
 	struct tw_device *wheel = ERR_PTR(-ENODEV);
 	const struct tw_name *name;
 
 	mutex_lock(&tw_names_lock);
-	name = xa_load(&tw_names, minor);
-	if (name) {
+	name = xa_load(&tw_names, iminor(file_inode(file)));
+	if (name && tw_file_is_called(file, dev_name(&name->node))) {
 		wheel = name->wheel;
 		kref_get(&wheel->refs);
 	}
@@ -88,9 +115,26 @@ static struct tw_name *tw_name_find(const char *text)
 	return NULL;
 }
 
+/* The first uevent is held back until tw_name_devnode() has stopped answering. */
+static int tw_name_make_node(struct tw_name *name)
+{
+	int err;
+
+	dev_set_uevent_suppress(&name->node, true);
+	WRITE_ONCE(name->creator, current);
+	err = device_add(&name->node);
+	WRITE_ONCE(name->creator, NULL);
+	if (err)
+		return err;
+	dev_set_uevent_suppress(&name->node, false);
+	kobject_uevent(&name->node.kobj, KOBJ_ADD);
+	return 0;
+}
+
 static int tw_name_add(struct tw_name *name, const char *text)
 	__must_hold(&tw_names_lock)
 {
+	u32 hash = jhash(text, strlen(text), 0) & MINORMASK;
 	u32 minor;
 	int err;
 
@@ -99,13 +143,13 @@ static int tw_name_add(struct tw_name *name, const char *text)
 	err = dev_set_name(&name->node, TW_NODE_PREFIX "%s", text);
 	if (err)
 		return err;
-	err = xa_alloc_cyclic(&tw_names, &minor, name, XA_LIMIT(0, MINORMASK), &tw_next_minor,
-			      GFP_KERNEL);
+	/* If another name has that minor, this takes the next that is free. */
+	err = xa_alloc_cyclic(&tw_names, &minor, name, XA_LIMIT(0, MINORMASK), &hash, GFP_KERNEL);
 	if (err < 0)
 		return err;
 
 	name->node.devt = MKDEV(tw_major, minor);
-	err = device_add(&name->node);
+	err = tw_name_make_node(name);
 	if (err) {
 		xa_erase(&tw_names, minor);
 		return err;
@@ -188,9 +232,11 @@ int __init tw_named_init(void)
 {
 	int err;
 
-	tw_major = __register_chrdev(0, 0, TW_MINORS, "twheel", &tw_fops);
-	if (tw_major < 0)
-		return tw_major;
+	err = __register_chrdev(tw_major, 0, TW_MINORS, "twheel", &tw_fops);
+	if (err < 0)
+		return err;
+	if (!tw_major)
+		tw_major = err;
 	err = class_register(&tw_class);
 	if (err)
 		__unregister_chrdev(tw_major, 0, TW_MINORS, "twheel");

@@ -7,7 +7,7 @@
 
 int tw_named_init(void);
 void tw_named_exit(void);
-struct tw_device *tw_named_get(unsigned int minor);
+struct tw_device *tw_named_get(const struct file *file);
 long tw_ioctl_publish(struct tw_device *dev, const void __user *argp);
 long tw_ioctl_unpublish(const void __user *argp);
 

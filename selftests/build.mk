@@ -53,7 +53,7 @@ guest: $(TOOL) $(if $(CROSS),$(PLAIN_EXAMPLES),$(EXAMPLES)) $(TEST_PROGRAMS)
 	install -D -t $(GUEST)/usr/bin $(filter-out $(TEST_PROGRAMS),$^)
 	for test in $(TEST_PROGRAMS) $(TEST_SCRIPTS); do \
 		install -D $$test $(GUEST)/kselftest/$${test#*selftests/}; done
-	cp -r $(addprefix $(KSELFTEST)/,run_kselftest.sh kselftest) selftests/include/tap.sh \
+	cp -r $(addprefix $(KSELFTEST)/,run_kselftest.sh kselftest) selftests/include/*.sh \
 		$(GUEST)/kselftest
 
 PROGRAMS_32 := device/abi device/ioctls device/reading device/cells library/api

@@ -200,7 +200,7 @@ TEST_F(shared, a_node_belongs_to_its_creator)
 	ASSERT_TRUE(node.st_uid == USER && node.st_gid == USER && node.st_mode == (S_IFCHR | 0600));
 }
 
-TEST_F(shared, a_stale_node_reaches_no_new_wheel)
+TEST_F(shared, a_node_by_another_name_reaches_no_wheel)
 {
 	struct stat node;
 
