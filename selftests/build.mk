@@ -37,7 +37,8 @@ $(O)/obj/selftests/host/text.o: TW_CFLAGS += -Iuserspace/tool
 $(O)/selftests/%: $(O)/obj/selftests/%.o $(MODEL_OBJECTS) $(STATIC_LIB)
 	$(call say,LD) $(LINK) $^
 
-PARSER_OBJECTS := $(call objects,userspace/tool/text.c userspace/tool/dumpfile.c)
+PARSER_SOURCES := $(addprefix userspace/tool/,text.c date.c dumpfile.c)
+PARSER_OBJECTS := $(call objects,$(PARSER_SOURCES))
 
 $(O)/selftests/host/engine: $(CORE_OBJECTS)
 $(O)/selftests/host/text: $(PARSER_OBJECTS)
@@ -118,7 +119,7 @@ fuzz: ## fuzz the tool's parsers with libFuzzer, for FUZZ_SECONDS=60
 	@mkdir -p $(O)/fuzz/corpus
 	clang -g -O1 -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all $(TW_CFLAGS) \
 		-Iuserspace/tool -o $(O)/fuzz/parsers selftests/fuzz/parsers.c \
-		userspace/tool/text.c userspace/tool/dumpfile.c
+		$(PARSER_SOURCES)
 	setarch -R $(O)/fuzz/parsers -max_total_time=$(FUZZ_SECONDS) -max_len=512 \
 		-artifact_prefix=$(O)/fuzz/ $(O)/fuzz/corpus selftests/fuzz/seeds
 

@@ -5,21 +5,38 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "date.h"
 #include "dumpfile.h"
-#include "text.h"
 
-static void try_values(const char *text)
+static void try_duration(const char *text)
 {
-	uint16_t slots[8], slots_again[8];
 	int64_t ns, again;
 
-	if (!parse_duration(text, &ns))
-		assert(ns >= 0 && !parse_duration(format_duration(ns).s, &again) && again == ns);
-	if (!parse_wall_time(text, &ns))
-		assert(!parse_wall_time(format_wall_time(ns).s, &again) && again == ns);
-	if (!parse_slots(text, slots))
-		assert(!parse_slots(format_slots(slots).s, slots_again) &&
-		       !memcmp(slots, slots_again, sizeof(slots)));
+	if (parse_duration(text, &ns))
+		return;
+	assert(ns >= 0);
+	assert(!parse_duration(format_duration(ns).s, &again));
+	assert(again == ns);
+}
+
+static void try_time(const char *text)
+{
+	int64_t ns, again;
+
+	if (parse_time(text, &ns) || ns == TWHEEL_NEVER)
+		return;
+	assert(!parse_time(format_timestamp(ns).s, &again));
+	assert(again == ns);
+}
+
+static void try_slots(const char *text)
+{
+	uint16_t slots[8], again[8];
+
+	if (parse_slots(text, slots))
+		return;
+	assert(!parse_slots(format_slots(slots).s, again));
+	assert(!memcmp(slots, again, sizeof(slots)));
 }
 
 static const char *read_dump(char *text, size_t size, struct timer_list *list)
@@ -57,7 +74,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	char *text = calloc(1, size + 1);
 
 	memcpy(text, data, size);
-	try_values(text);
+	try_duration(text);
+	try_time(text);
+	try_slots(text);
 	if (size)
 		try_dump(text, size);
 	free(text);

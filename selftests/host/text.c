@@ -1,9 +1,20 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The tool's parsers. */
 
+#include "date.h"
 #include "dumpfile.h"
-#include "text.h"
 #include "util.h"
+
+/* A parser refused @text, and its message has @cause in it. */
+#define REQUIRE_REFUSED(problem, cause, text) do {			\
+	const char *said = (problem) ?: "no problem";			\
+									\
+	ASSERT_NE(NULL, strstr(said, cause))				\
+		TH_LOG("'%s' gave '%s', not '%s'", text, said, cause);	\
+} while (0)
+
+/* Central Europe, written out so that it needs no zone files. */
+#define ZONE	"CET-1CEST,M3.5.0,M10.5.0/3"
 
 TEST(durations_as_people_type_them)
 {
@@ -35,56 +46,151 @@ TEST(bad_durations_are_explained)
 		{ "s", "expected" },	      { ".s", "expected" },
 		{ "1.2.3s", "unit" },	      { "300y", "unit" },
 		{ "999999d", "too long" },    { "99999999999999999999ns", "too long" },
-		{ "106751d 1d", "too long" },
+		{ "106751d 1d", "too long" }, { "2M", "months" },
 	};
 	int64_t ns;
 
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++)
+		REQUIRE_REFUSED(parse_duration(cases[i][0], &ns), cases[i][1], cases[i][0]);
+}
+
+TEST(times_as_people_type_them)
+{
+	static const char *const cases[][2] = {
+		{ "2030-01-31T09:00:00Z", "2030-01-31T09:00:00.000000000Z" },
+		{ " 2030-01-31 09:00:00z\r\n", "2030-01-31T09:00:00.000000000Z" },
+		{ "1970-01-01t01:00:01.5+01:00", "1970-01-01T00:00:01.500000000Z" },
+		{ "2030-01-31 09:00:00 -0330", "2030-01-31T12:30:00.000000000Z" },
+		{ "2030-01-31 09:00:00.0000000001+02", "2030-01-31T07:00:00.000000001Z" },
+		{ "2016-12-31T23:59:60Z", "2017-01-01T00:00:00.000000000Z" },
+		{ "2028-02-29T00:00Z", "2028-02-29T00:00:00.000000000Z" },
+		{ "@1896080400", "2030-01-31T09:00:00.000000000Z" },
+		{ "@0.25", "1970-01-01T00:00:00.250000000Z" },
+		{ "2030-01-31 09:00", "2030-01-31T08:00:00.000000000Z" },
+		{ "2030-7-1 9:00", "2030-07-01T07:00:00.000000000Z" },
+		/* Each side of the hour that is skipped, and of the one that is repeated. */
+		{ "2030-03-31 01:59:59", "2030-03-31T00:59:59.000000000Z" },
+		{ "2030-03-31 03:00", "2030-03-31T01:00:00.000000000Z" },
+		{ "2030-10-27 01:59:59", "2030-10-26T23:59:59.000000000Z" },
+		{ "2030-10-27 03:00", "2030-10-27T02:00:00.000000000Z" },
+		{ "2030-10-27 02:30+02:00", "2030-10-27T00:30:00.000000000Z" },
+	};
+	struct text text;
+	int64_t ns;
+
+	setenv("TZ", ZONE, 1);
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
-		ASSERT_NE(NULL, strstr(parse_duration(cases[i][0], &ns) ?: "", cases[i][1]))
+		ASSERT_EQ(NULL, parse_time(cases[i][0], &ns))
 			TH_LOG("%s", cases[i][0]);
+		text = format_timestamp(ns);
+		ASSERT_STREQ(cases[i][1], text.s);
 	}
+	text = format_local_time(1896080400 * SEC);
+	ASSERT_STREQ("2030-01-31 10:00:00 CET", text.s);
+}
+
+TEST(bad_times_are_explained)
+{
+	static const char *const cases[][2] = {
+		{ "", "expected a time" },
+		{ "tomorrow", "expected a time" },
+		{ "09:00", "expected a time" },
+		{ "2030-01-31", "expected a time" },
+		{ "01/02/2030 09:00", "expected a time" },
+		{ "2030-01-31 24:00", "expected a time" },
+		{ "2030-01-31 09:60", "expected a time" },
+		{ "2030-01-31 09:00:61", "expected a time" },
+		{ "2030-01-31 09:00 pm", "24-hour" },
+		{ "2030-01-31 09:00 CET", "offset" },
+		{ "2030-01-31 09:00+24:00", "offset" },
+		{ "2030-01-31 09:00+530", "offset" },
+		{ "2030-01-31 09:00+013", "offset" },
+		{ "2030-02-29 09:00", "no such day" },
+		{ "2030-13-01 09:00", "no such day" },
+		{ "2030-01-00 09:00", "no such day" },
+		{ "2300-01-01 09:00", "between the years" },
+		{ "31-01-30 09:00", "between the years" },
+		{ "2030-03-31 02:00", "skips" },
+		{ "2030-03-31 02:59:59", "skips" },
+		{ "2030-10-27 02:00", "add +02:00 for the first, or +01:00 for the second" },
+		{ "2030-10-27 02:59:59", "repeats" },
+		{ "@", "seconds since" },
+		{ "@-1", "seconds since" },
+		{ "@1896080400000", "milliseconds" },
+		{ "@99999999999999999999", "milliseconds" },
+	};
+	int64_t ns;
+
+	setenv("TZ", ZONE, 1);
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++)
+		REQUIRE_REFUSED(parse_time(cases[i][0], &ns), cases[i][1], cases[i][0]);
 }
 
 TEST(what_is_printed_parses_back)
 {
 	struct random random = random_seeded(1);
+	struct text text;
 	int64_t back;
 
 	for (int i = 0; i < 50000; i++) {
-		int64_t ns = random_magnitude(&random, 63), wall = i ? i % 2 ? ns : -ns : INT64_MIN;
+		int64_t ns = random_magnitude(&random, 63), wall = i % 2 ? ns : -ns;
+		const char *rest = text.s;
 
-		REQUIRE(!parse_duration(format_duration(ns).s, &back) && back == ns);
-		REQUIRE(!parse_wall_time(format_wall_time(wall).s, &back) && back == wall);
+		text = format_duration(ns);
+		ASSERT_EQ(NULL, parse_duration(text.s, &back));
+		ASSERT_EQ(ns, back);
+
+		if (!i)
+			wall = INT64_MIN;
+		text = format_timestamp(wall);
+		ASSERT_EQ(NULL, scan_timestamp(&rest, &back));
+		ASSERT_EQ(wall, back);
+
+		*put_deadline(text.s, wall) = '\0';
+		ASSERT_EQ(NULL, parse_deadline(text.s, &back));
+		ASSERT_EQ(wall, back);
 	}
-	ASSERT_STREQ("1m30.5s", format_duration(90500 * MS).s);
+	text = format_duration(90500 * MS);
+	ASSERT_STREQ("1m30.5s", text.s);
 }
 
-TEST(keys_times_slots_and_modes)
+TEST(keys)
 {
-	uint16_t slots[8];
-	unsigned int mode;
+	static const char *const bad[] = { "18446744073709551616", "-1", "0x", "1 2", "" };
 	uint64_t key;
-	int64_t ns;
 
-	ASSERT_TRUE(!parse_number(" 0XfF\r", &key) && key == 255);
-	ASSERT_TRUE(!parse_number("010", &key) && key == 10);
-	ASSERT_TRUE(!parse_number("18446744073709551615", &key) && key == UINT64_MAX);
-	ASSERT_TRUE(parse_number("18446744073709551616", &key) && parse_number("-1", &key) &&
-		    parse_number("0x", &key) && parse_number("1 2", &key) &&
-		    parse_number("", &key));
+	ASSERT_EQ(NULL, parse_number(" 0XfF\r", &key));
+	ASSERT_EQ(255, key);
+	ASSERT_EQ(NULL, parse_number("010", &key));
+	ASSERT_EQ(10, key);
+	ASSERT_EQ(NULL, parse_number("18446744073709551615", &key));
+	ASSERT_EQ(UINT64_MAX, key);
+	for (size_t i = 0; i < ARRAY_SIZE(bad); i++)
+		REQUIRE_REFUSED(parse_number(bad[i], &key), "whole number", bad[i]);
+}
 
-	ASSERT_TRUE(!parse_wall_time("1970-01-01t01:00:01.5+01:00", &ns) && ns == 1500 * MS);
-	ASSERT_TRUE(parse_wall_time("2030-02-30T00:00:00Z", &ns) &&
-		    parse_wall_time("2030-01-01T00:00:00", &ns) &&
-		    parse_wall_time("2300-01-01T00:00:00Z", &ns));
+TEST(slots)
+{
+	static const char *const bad[] = { "1", "4097", "2,", "2,2,2,2,2,2,2,2,2" };
+	struct text text;
+	uint16_t slots[8];
 
-	ASSERT_TRUE(!parse_slots("60, 60 ,24", slots));
-	ASSERT_STREQ("60,60,24", format_slots(slots).s);
-	ASSERT_TRUE(parse_slots("1", slots) && parse_slots("4097", slots) &&
-		    parse_slots("2,", slots) && parse_slots("2,2,2,2,2,2,2,2,2", slots));
-	ASSERT_TRUE(!parse_mode("0660", &mode) && mode == 0660);
-	ASSERT_TRUE(parse_mode("888", &mode) && parse_mode("1777", &mode) &&
-		    parse_mode("0", &mode));
+	ASSERT_EQ(NULL, parse_slots("60, 60 ,24", slots));
+	text = format_slots(slots);
+	ASSERT_STREQ("60,60,24", text.s);
+	for (size_t i = 0; i < ARRAY_SIZE(bad); i++)
+		REQUIRE_REFUSED(parse_slots(bad[i], slots), "from 2 to 4096", bad[i]);
+}
+
+TEST(modes)
+{
+	static const char *const bad[] = { "888", "1777", "0" };
+	unsigned int mode;
+
+	ASSERT_EQ(NULL, parse_mode("0660", &mode));
+	ASSERT_EQ(0660, mode);
+	for (size_t i = 0; i < ARRAY_SIZE(bad); i++)
+		REQUIRE_REFUSED(parse_mode(bad[i], &mode), "octal", bad[i]);
 }
 
 static const char *read_text(const char *text, size_t size, struct timer_list *list, size_t *line)

@@ -6,8 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "date.h"
 #include "dumpfile.h"
-#include "text.h"
 
 #define MAGIC		"twheel-dump"
 #define BYTE_ORDER_MARK	"\ufeff"
@@ -34,7 +34,7 @@ void dumpfile_write(FILE *file, const char *comment, const struct timer_list *li
 	for (size_t i = 0; i < list->count; i++) {
 		const struct twheel_entry *entry = &list->entries[i];
 
-		fprintf(file, "%" PRIu64 " %s", entry->key, format_wall_time(entry->deadline).s);
+		fprintf(file, "%" PRIu64 " %s", entry->key, format_timestamp(entry->deadline).s);
 		if (entry->period_ns)
 			fprintf(file, " %s %s",
 				entry->flags & TWHEEL_ENTRY_LEASE ? "lease" : "every",
@@ -63,14 +63,14 @@ static const char *read_header(const char *magic, char *rest)
 static const char *read_timer(const char *key, char *rest, struct timer_list *list)
 {
 	struct twheel_entry *entry = timer_list_reserve(list, 1);
-	const char *problem, *kind;
+	const char *problem, *kind, *time = rest;
 
 	if (!entry)
 		return strerror(ENOMEM);
 	*entry = (struct twheel_entry){};
 	list->count++;
-	problem = parse_number(key, &entry->key) ?: parse_wall_time(next_word(&rest),
-								    &entry->deadline);
+	problem = parse_number(key, &entry->key) ?: scan_timestamp(&time, &entry->deadline);
+	rest += time - rest;
 	kind = next_word(&rest);
 	if (problem || !*kind)
 		return problem;

@@ -2,21 +2,16 @@
 
 #include <ctype.h>
 #include <errno.h>
-#include <inttypes.h>
-#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 #include <twheel.h>
 
 #include "text.h"
 
-#define DIGITS		"0123456789"
 #define MINUTE		(60 * TWHEEL_SEC)
 #define HOUR		(60 * MINUTE)
 #define DAY		(24 * HOUR)
-#define COUNT(array)	(sizeof(array) / sizeof((array)[0]))
 
 static const char *const clocks[] = {
 	[TWHEEL_CLOCK_MONOTONIC] = "monotonic",
@@ -39,15 +34,39 @@ static const struct unit {
 	{ 7 * DAY, { "w", "week", "weeks" } },	/* read, but never printed */
 };
 
-static const char *skip_space(const char *text)
-{
-	return text + strspn(text, TEXT_SPACE);
-}
-
-static bool is_word(const char *text, const char *word)
+bool is_word(const char *text, const char *word)
 {
 	text = skip_space(text);
 	return !strncasecmp(text, word, strlen(word)) && !*skip_space(text + strlen(word));
+}
+
+/* Write at least @width digits, and no NUL. printf() would be most of a listing's cost. */
+char *put_digits(char *end, uint64_t number, size_t width)
+{
+	char digits[20], *first = digits + sizeof(digits);
+	size_t count;
+
+	do {
+		*--first = '0' + number % 10;
+		number /= 10;
+	} while (number);
+	count = digits + sizeof(digits) - first;
+	for (; width > count; width--)
+		*end++ = '0';
+	return mempcpy(end, first, count);
+}
+
+char *put_number(char *end, uint64_t number)
+{
+	return put_digits(end, number, 1);
+}
+
+char *put_deadline(char *end, int64_t ns)
+{
+	if (ns >= 0)
+		return put_number(end, ns);
+	*end++ = '-';
+	return put_number(end, -(uint64_t)ns);
 }
 
 /* Returns what follows the number and any space, or NULL if there is none or it is too big. */
@@ -65,7 +84,11 @@ static const char *scan_number(const char *text, int base, uint64_t *number)
 
 const char *parse_number(const char *text, uint64_t *number)
 {
-	text = scan_number(text, strncasecmp(skip_space(text), "0x", 2) ? 10 : 16, number);
+	bool hexadecimal;
+
+	text = skip_space(text);
+	hexadecimal = text[0] == '0' && (text[1] == 'x' || text[1] == 'X');
+	text = scan_number(text, hexadecimal ? 16 : 10, number);
 	return text && !*text ? NULL : "expected a whole number from 0 to 18446744073709551615";
 }
 
@@ -81,7 +104,7 @@ const char *parse_deadline(const char *text, int64_t *ns)
 }
 
 /* What the digits after a decimal point come to in @unit, rounded up: never early. */
-static int64_t fraction_of(const char *digits, size_t count, int64_t unit)
+int64_t fraction_of(const char *digits, size_t count, int64_t unit)
 {
 	int64_t ns = 0;
 
@@ -92,9 +115,12 @@ static int64_t fraction_of(const char *digits, size_t count, int64_t unit)
 
 static int64_t find_unit(const char *name, size_t length)
 {
+	int initial = tolower((unsigned char)*name);
+
 	for (const struct unit *unit = units; unit < units + COUNT(units); unit++)
 		for (size_t i = 0; i < COUNT(unit->names) && unit->names[i]; i++)
-			if (strlen(unit->names[i]) == length &&
+			if ((unsigned char)*unit->names[i] == initial &&
+			    strlen(unit->names[i]) == length &&
 			    !strncasecmp(unit->names[i], name, length))
 				return unit->ns;
 	return 0;
@@ -116,6 +142,8 @@ static const char *scan_term(const char **text, int64_t *total)
 				       "expected a duration such as 250ms, 1.5s, 1m30s or 2d";
 	if (*name == ',')
 		return "a duration has no commas: write 1.5s or 1500ms";
+	if (*name == 'M' && name_length == 1)
+		return "M could be minutes or months: write m for minutes, or days such as 60d";
 	if (!unit)
 		return "each number needs a unit: ns, us, ms, s, m, h, d or w";
 	if ((point != whole && !scan_number(whole, 10, &number)) ||
@@ -143,87 +171,41 @@ const char *parse_duration(const char *text, int64_t *ns)
 
 const char *parse_period(const char *text, int64_t *ns)
 {
-	return parse_duration(text, ns) ?: *ns ? NULL : "it must be longer than zero";
+	const char *problem = parse_duration(text, ns);
+
+	if (!problem && !*ns)
+		return "it must be longer than zero";
+	return problem;
 }
 
 /* Exact, so that it parses back to the same value. @ns is not negative. */
-struct text format_duration(int64_t ns)
+char *put_duration(char *end, int64_t ns)
 {
-	struct text text = { "0s" };
-	char *end = text.s;
-
-	if (ns == TWHEEL_NEVER)
-		return (struct text){ "never" };
+	if (!ns || ns == TWHEEL_NEVER)
+		return stpcpy(end, ns ? "never" : "0s");
 	for (const struct unit *unit = units; ns; unit++) {
 		if (ns < unit->ns)
 			continue;
-		end += sprintf(end, "%" PRId64, ns / unit->ns);
+		end = put_number(end, ns / unit->ns);
 		ns %= unit->ns;
 		/* From seconds down, the rest is decimals. */
-		if (ns && unit->ns <= TWHEEL_SEC)
+		if (ns && unit->ns <= TWHEEL_SEC) {
 			*end++ = '.';
-		for (int64_t place = unit->ns / 10; ns && unit->ns <= TWHEEL_SEC; place /= 10) {
-			*end++ = '0' + ns / place;
-			ns %= place;
+			end = put_digits(end, ns * (TWHEEL_SEC / unit->ns), 9);
+			while (end[-1] == '0')
+				end--;
+			ns = 0;
 		}
 		end = stpcpy(end, unit->names[0]);
 	}
-	return text;
+	return end;
 }
 
-const char *parse_wall_time(const char *text, int64_t *ns)
+struct text format_duration(int64_t ns)
 {
-	static const char expected[] = "expected a time such as 2030-01-31T12:00:00.25Z, or never";
-	int64_t fraction = 0, seconds;
-	struct tm tm = {};
-	long zone;
-	int day;
+	struct text text;
 
-	*ns = TWHEEL_NEVER;
-	if (is_word(text, "never"))
-		return NULL;
-	text = strptime(skip_space(text), "%Y-%m-%d", &tm);
-	if (!text || toupper((unsigned char)*text) != 'T')
-		return expected;
-	text = strptime(text + 1, "%H:%M:%S", &tm);
-	if (!text || tm.tm_sec > 59)
-		return expected;
-	if (*text == '.') {
-		size_t count = strspn(++text, DIGITS);
-
-		fraction = fraction_of(text, count, TWHEEL_SEC);
-		text += count;
-	}
-	text = *text == 'z' ? text + 1 : strptime(text, "%z", &tm);
-	if (!text || *skip_space(text) || labs(tm.tm_gmtoff) >= DAY / TWHEEL_SEC)
-		return "a time ends with its zone: Z, or an offset such as +01:00";
-
-	zone = tm.tm_gmtoff;
-	day = tm.tm_mday;
-	seconds = timegm(&tm) - zone;
-	if (tm.tm_mday != day)
-		return "there is no such day";
-	/* Borrow a second, or the earliest times would overflow on the way. */
-	if (seconds < 0) {
-		seconds++;
-		fraction -= TWHEEL_SEC;
-	}
-	if (__builtin_mul_overflow(seconds, TWHEEL_SEC, ns) ||
-	    __builtin_add_overflow(*ns, fraction, ns))
-		return "a time must lie between the years 1678 and 2261";
-	return NULL;
-}
-
-struct text format_wall_time(int64_t ns)
-{
-	int64_t fraction = ns % TWHEEL_SEC;
-	time_t seconds = ns / TWHEEL_SEC - (fraction < 0);
-	struct text text = { "never" };
-	struct tm tm;
-
-	if (ns != TWHEEL_NEVER)
-		sprintf(text.s + strftime(text.s, sizeof(text.s), "%FT%T", gmtime_r(&seconds, &tm)),
-			".%09dZ", (int)(fraction < 0 ? fraction + TWHEEL_SEC : fraction));
+	put_duration(text.s, ns);
 	return text;
 }
 
