@@ -33,7 +33,7 @@ END {
 		printf "\n%-52s %9s %12s %13s\n", group, "timerfd", "best kernel", "best library"
 		for (row = 1; row <= rows[group]; row++) {
 			value = values[group, row]
-			printf "  %-24s %12s %22s %12s %13s\n", names[group, row], value,
+			printf "  %-26s %12s %22s %12s %13s\n", names[group, row], value,
 			       ratio(timerfd, group, value + 0), ratio(kernel, group, value + 0),
 			       ratio(library, group, value + 0)
 		}

@@ -117,17 +117,33 @@ static void play_batches(const struct step *step, const struct step *end, int64_
 	}
 }
 
-static void play_callbacks(const struct step *step, const struct step *end, int64_t now)
+static __always_inline void play_timers(const struct step *step, const struct step *end,
+					int64_t now, bool absolute)
 {
+	struct twheel_timer **all = timers;
 	int results = 0;
 
 	for (; step < end; step++) {
+		struct twheel_timer *timer = all[step->timer];
+
 		if (step->delay < 0)
-			results |= twheel_timer_cancel(timers[step->timer]);
+			results |= twheel_timer_cancel(timer);
+		else if (absolute)
+			results |= twheel_timer_start_at(timer, now + step->delay, 0);
 		else
-			results |= twheel_timer_start(timers[step->timer], step->delay, 0);
+			results |= twheel_timer_start(timer, step->delay, 0);
 	}
 	require(results >= 0);
+}
+
+static void play_callbacks(const struct step *step, const struct step *end, int64_t now)
+{
+	play_timers(step, end, now, true);
+}
+
+static void play_relative_callbacks(const struct step *step, const struct step *end, int64_t now)
+{
+	play_timers(step, end, now, false);
 }
 
 /* As an event loop learns it. */
@@ -213,11 +229,14 @@ const struct facility twheel_ways[] = {
 	WAY("twheel-64", 0, WIDE, play_wide),
 	WAY("twheel-64-batch", 0, WIDE, play_batches),
 	WAY("twheel-callback", 0, CALLBACKS, play_callbacks),
+	WAY("twheel-callback-relative", BURSTS_ONLY, CALLBACKS, play_relative_callbacks),
 	WAY("embedded", MAIN_WAY | PACES, EMBEDDED, play_absolute),
 	WAY("embedded-relative", BURSTS_ONLY, EMBEDDED, play_relative),
 	WAY("embedded-batch", BURSTS_ONLY, EMBEDDED, play_batches),
 	WAY("embedded-64", PACES, EMBEDDED | WIDE, play_wide),
 	WAY("embedded-64-batch", 0, EMBEDDED | WIDE, play_batches),
 	WAY("embedded-callback", BURSTS_ONLY | PACES, EMBEDDED | CALLBACKS, play_callbacks),
+	WAY("embedded-callback-relative", BURSTS_ONLY, EMBEDDED | CALLBACKS,
+	    play_relative_callbacks),
 	{}
 };
