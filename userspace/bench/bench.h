@@ -8,6 +8,8 @@
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
+#include <sys/types.h>
 #include <time.h>
 #include <twheel.h>
 
@@ -15,6 +17,10 @@
 #define MSEC		TWHEEL_MSEC
 #define SEC		TWHEEL_SEC
 #define COUNT(array)	(sizeof(array) / sizeof((array)[0]))
+
+/* Multiplying by these scatters numbers over 64 bits, and brings them back. */
+#define SCATTER		UINT64_C(0x9e3779b97f4a7c15)
+#define GATHER		UINT64_C(0xf1de83e19937733d)
 
 /* As a step's delay. */
 #define CANCEL		(-1)
@@ -77,11 +83,13 @@ extern bool counted, full, once;
 /* With --full, or with FACILITY given: none is left out to save time. */
 extern bool every_facility;
 bool wanted(const char *work, size_t size);
+bool facility_wanted(const char *name);
 void report(const char *work, size_t size, const char *name, double value, const char *unit);
 const struct facility *next_facility(const struct facility *facility);
 bool suits(const struct facility *facility, size_t timers, bool searches);
 void open_facility(const struct facility *facility, size_t timers, int64_t only_delay);
 void *allocate(size_t count, size_t size);
+bool allow(int resource, size_t count);
 
 #define for_each_facility(each) \
 	for (const struct facility *(each) = NULL; ((each) = next_facility(each));)
@@ -93,6 +101,8 @@ typedef double measurement(const void *arg);
 
 bool isolated(measurement *measure, const void *arg, double *value);
 bool best_isolated(measurement *measure, const void *arg, double *value);
+void report_best(const char *work, size_t size, const char *name, const char *unit,
+		 measurement *measure, const void *arg);
 double best_when_warm(measurement *measure, const void *arg);
 
 /* meter.c */
@@ -102,11 +112,23 @@ int64_t memory_in_use(void);
 int count_syscalls(void);
 void sleep_until(int64_t time);
 
+/* files.c */
+char *find_line(const char *path, const char *label);
+void write_file(const char *path, const char *text);
+
+/* scheduling.c */
+void set_priority(int priority);
+pid_t start_hog(int priority, int64_t start, int64_t end);
+void stop_hog(pid_t hog);
+
 /* Each measures and reports its kinds of work, as far as they are wanted. */
 void run_bursts(void);
 void run_workloads(void);
 void run_pacing(void);
 void run_latency(void);
+void run_loads(void);
+void run_neighbour(void);
+void run_holds(void);
 void run_tool(void);
 
 static inline int64_t ns_of(struct timespec time)
@@ -117,6 +139,11 @@ static inline int64_t ns_of(struct timespec time)
 static inline struct timespec timespec_of(uint64_t ns)
 {
 	return (struct timespec){ ns / SEC, ns % SEC };
+}
+
+static inline int64_t round_down(int64_t time, int64_t unit)
+{
+	return time - time % unit;
 }
 
 static inline int64_t now_ns(void)
@@ -137,5 +164,15 @@ static inline void expired(size_t timer)
 
 #define require(condition) \
 	((condition) ? (void)0 : errx(1, "%s:%d: %s does not hold", __FILE__, __LINE__, #condition))
+
+static inline int check_result(int result, const char *call)
+{
+	if (result < 0)
+		errx(1, "%s: %s", call, strerror(-result));
+	return result;
+}
+
+/* For calls that return a negative errno. Gives any other result. */
+#define must(call)	check_result(call, #call)
 
 #endif /* BENCH_H */

@@ -3,7 +3,6 @@
 
 #include <fcntl.h>
 #include <pthread.h>
-#include <string.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -185,15 +184,6 @@ static double count_calls(const void *arg)
 	facility->play(script.timed, script.end, now_ns());
 	require(read(counter, &calls, sizeof(calls)) == sizeof(calls));
 	return (double)(calls - 1) / script.operations;
-}
-
-static void report_best(const char *work, size_t size, const char *name, const char *unit,
-			measurement *measure, const void *arg)
-{
-	double best;
-
-	if (best_isolated(measure, arg, &best))
-		report(work, size, name, best, unit);
 }
 
 static void run_burst(const char *work, const struct burst *burst, size_t timers,

@@ -17,17 +17,6 @@
 
 static int events_fd;
 
-static bool allow(int resource, size_t count)
-{
-	struct rlimit limit;
-
-	getrlimit(resource, &limit);
-	limit.rlim_cur = count + 100;
-	if (limit.rlim_max < limit.rlim_cur)
-		limit.rlim_max = limit.rlim_cur;
-	return !setrlimit(resource, &limit);
-}
-
 static struct itimerspec setting_of(const struct step *step, int64_t now)
 {
 	int64_t deadline = step->delay < 0 ? 0 : now + step->delay;

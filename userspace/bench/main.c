@@ -7,8 +7,8 @@
  */
 
 #include <regex.h>
-#include <string.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "bench.h"
@@ -23,6 +23,11 @@ bool wanted(const char *work, size_t size)
 
 	snprintf(label, sizeof(label), "%s %zu", work, size);
 	return !regexec(&work_filter, label, 0, NULL, 0);
+}
+
+bool facility_wanted(const char *name)
+{
+	return !regexec(&facility_filter, name, 0, NULL, 0);
 }
 
 void report(const char *work, size_t size, const char *name, double value, const char *unit)
@@ -40,6 +45,18 @@ void *allocate(size_t count, size_t size)
 
 	require(memory != MAP_FAILED);
 	return memory;
+}
+
+/* Raise a limit to @count, and a few to spare. */
+bool allow(int resource, size_t count)
+{
+	struct rlimit limit;
+
+	getrlimit(resource, &limit);
+	limit.rlim_cur = count + 100;
+	if (limit.rlim_max < limit.rlim_cur)
+		limit.rlim_max = limit.rlim_cur;
+	return !setrlimit(resource, &limit);
 }
 
 void open_facility(const struct facility *facility, size_t timers, int64_t only_delay)
@@ -65,7 +82,7 @@ const struct facility *next_facility(const struct facility *facility)
 /* @searches says that timers are moved or cancelled in some order other than oldest first. */
 bool suits(const struct facility *facility, size_t timers, bool searches)
 {
-	if (regexec(&facility_filter, facility->name, 0, NULL, 0))
+	if (!facility_wanted(facility->name))
 		return false;
 	if (facility->traits & NEEDS_MODULE && access("/dev/twheel", F_OK))
 		return false;
@@ -102,6 +119,9 @@ int main(int argc, char **argv)
 	run_workloads();
 	run_pacing();
 	run_latency();
+	run_loads();
+	run_neighbour();
+	run_holds();
 	run_tool();
 	return 0;
 }

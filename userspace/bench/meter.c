@@ -2,7 +2,6 @@
 /* The instruments. */
 
 #include <linux/perf_event.h>
-#include <string.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -12,21 +11,6 @@
 const char *time_unit(void)
 {
 	return counted ? "instructions" : "ns";
-}
-
-/* The rest of the first line of a file that has @label, until the next call; or NULL. */
-static char *find_line(const char *path, const char *label)
-{
-	static char line[512];
-	FILE *file = fopen(path, "r");
-	char *found = NULL;
-
-	if (!file)
-		return NULL;
-	while (!found && fgets(line, sizeof(line), file))
-		found = strstr(line, label);
-	fclose(file);
-	return found ? strtok(found + strlen(label), "\n") : NULL;
 }
 
 /*

@@ -28,15 +28,15 @@ in_vm()
 # Keep the results, and show what is being measured and, once, anything else.
 keep_results()
 {
-	local line work size last=''
+	local line work
 	local -A shown
 
 	while IFS= read -r line; do
 		if [[ $line =~ ^(native|counted),([^,]*),([^,]*), ]]; then
 			echo "$line" >>"$build/bench.csv"
-			work=${BASH_REMATCH[2]/lateness-*/lateness} size=${BASH_REMATCH[3]}
-			[ "$work $size" = "$last" ] || say "${SECONDS} s: ${BASH_REMATCH[1]} $work $size"
-			last="$work $size"
+			work="${BASH_REMATCH[1]} ${BASH_REMATCH[2]/lateness-*/lateness} ${BASH_REMATCH[3]}"
+			[ -n "${shown[$work]:-}" ] || say "${SECONDS} s: $work"
+			shown[$work]=1
 		elif [ -z "${shown[$line.]:-}" ]; then
 			shown[$line.]=1
 			echo "$line" >&2

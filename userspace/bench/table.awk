@@ -30,10 +30,10 @@ NR > 1 {
 END {
 	for (i = 1; i <= group_count; i++) {
 		group = groups[i]
-		printf "\n%-52s %9s %12s %13s\n", group, "timerfd", "best kernel", "best library"
+		printf "\n%-58s %9s %12s %13s\n", group, "timerfd", "best kernel", "best library"
 		for (row = 1; row <= rows[group]; row++) {
 			value = values[group, row]
-			printf "  %-26s %12s %22s %12s %13s\n", names[group, row], value,
+			printf "  %-26s %12s %26s %12s %13s\n", names[group, row], value,
 			       ratio(timerfd, group, value + 0), ratio(kernel, group, value + 0),
 			       ratio(library, group, value + 0)
 		}

@@ -53,6 +53,15 @@ bool best_isolated(measurement *measure, const void *arg, double *value)
 	return true;
 }
 
+void report_best(const char *work, size_t size, const char *name, const char *unit,
+		 measurement *measure, const void *arg)
+{
+	double best;
+
+	if (best_isolated(measure, arg, &best))
+		report(work, size, name, best, unit);
+}
+
 /* The least of a few tries in this process, after a rehearsal that touches all the memory. */
 double best_when_warm(measurement *measure, const void *arg)
 {

@@ -11,10 +11,6 @@
 
 enum { EMBEDDED = 0x1, NO_CELLS = 0x2, WIDE = 0x4, CALLBACKS = 0x8 };
 
-/* Multiplying by these scatters numbers over 64 bits, and brings them back. */
-#define SCATTER		UINT64_C(0x9e3779b97f4a7c15)
-#define GATHER		UINT64_C(0xf1de83e19937733d)
-
 static struct twheel *the_wheel;
 static struct twheel_dispatcher *dispatcher;
 static struct twheel_timer **timers;
@@ -229,7 +225,7 @@ const struct facility twheel_ways[] = {
 	WAY("twheel-64", 0, WIDE, play_wide),
 	WAY("twheel-64-batch", 0, WIDE, play_batches),
 	WAY("twheel-callback", 0, CALLBACKS, play_callbacks),
-	WAY("twheel-callback-relative", BURSTS_ONLY, CALLBACKS, play_relative_callbacks),
+	WAY("twheel-callback-relative", 0, CALLBACKS, play_relative_callbacks),
 	WAY("embedded", MAIN_WAY | PACES, EMBEDDED, play_absolute),
 	WAY("embedded-relative", BURSTS_ONLY, EMBEDDED, play_relative),
 	WAY("embedded-batch", BURSTS_ONLY, EMBEDDED, play_batches),
