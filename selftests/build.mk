@@ -21,11 +21,11 @@ ifneq ($(KDIR),)
 KSOURCE ?= $(firstword $(wildcard $(KDIR)/source) $(KDIR))
 endif
 
-# QEMU's arm64 machine cannot suspend.
-COLLECTIONS := device library system stress timing debug $(if $(CROSS),,power)
+# QEMU's arm64 machine cannot suspend, and its programs are static and in C.
+COLLECTIONS := device library system stress timing debug $(if $(CROSS),,power runtimes)
 TEST_SOURCES := $(wildcard $(COLLECTIONS:%=selftests/%/*.c))
 TEST_PROGRAMS := $(TEST_SOURCES:%.c=$(O)/%)
-TEST_SCRIPTS := $(filter-out $(if $(CROSS),%/loops.sh), \
+TEST_SCRIPTS := $(filter-out $(if $(CROSS),%/loops.sh %/cxx.sh), \
 	$(wildcard selftests/tool/*.sh selftests/system/*.sh selftests/examples/*.sh))
 MODEL_OBJECTS := $(call objects,selftests/model/*.c)
 
@@ -38,6 +38,25 @@ $(O)/selftests/%: $(O)/obj/selftests/%.o $(MODEL_OBJECTS) $(STATIC_LIB)
 	$(call say,LD) $(LINK) $^
 
 PARSER_SOURCES := $(addprefix userspace/tool/,text.c date.c dumpfile.c)
+# This test has its own build of the dispatcher, in which some calls lead to the test first.
+HOOKED_CALLS := twheel_wait twheel_submit twheel_apply pthread_mutex_lock
+HOOKABLE := $(call objects,$(addprefix userspace/lib/dispatcher/,callback.c start.c due.c))
+HOOKED := $(HOOKABLE:$(O)/obj/%=$(O)/obj/hooked/%)
+
+$(HOOKED): TW_CFLAGS += $(LIB_CFLAGS) $(foreach name,$(HOOKED_CALLS),-D$(name)=hooked_$(name))
+$(O)/obj/hooked/%.o: %.c
+	$(call say,CC) $(COMPILE)
+
+$(O)/selftests/library/callback_races: $(O)/obj/selftests/library/callback_races.o $(HOOKED) \
+		$(filter-out $(HOOKABLE),$(LIB_OBJECTS))
+	$(call say,LD) $(LINK) $^
+
+$(O)/selftests/runtimes/exceptions: $(O)/obj/selftests/runtimes/throw.o
+$(O)/selftests/runtimes/exceptions: LINK = $(LINK_CXX)
+# Only the program is instrumented, as when it uses an installed library.
+$(O)/obj/selftests/runtimes/tsan.o: TW_CFLAGS += -fsanitize=thread
+$(O)/selftests/runtimes/tsan: LINK += -fsanitize=thread
+
 PARSER_OBJECTS := $(call objects,$(PARSER_SOURCES))
 
 $(O)/selftests/host/engine: $(CORE_OBJECTS)

@@ -2,17 +2,24 @@
 # The library, the tool, the examples and the benchmark.
 
 CFLAGS ?= -O2 -g
+CXXFLAGS ?= -O2 -g
 OBJCOPY ?= $(shell $(CC) -print-prog-name=objcopy)
 
 # WERROR=1 is for CI: a newer compiler's warning should not stop a user's build.
-TW_CFLAGS := -std=gnu11 -pthread -Wall -Wextra -Wno-unused-parameter $(if $(WERROR),-Werror) \
+TW_FLAGS := -pthread -Wall -Wextra -Wno-unused-parameter $(if $(WERROR),-Werror) \
 	-D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -D_TIME_BITS=64 -Iuapi -Iuserspace/include $(SANITIZE)
+TW_CFLAGS := -std=gnu11 $(TW_FLAGS)
+COMPILE = $(CC) $(TW_CFLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
 LINK = $(CC) -pthread $(SANITIZE) $(CFLAGS) $(LDFLAGS) -o $@
+LINK_CXX = $(CXX) -pthread $(SANITIZE) $(CXXFLAGS) $(LDFLAGS) -o $@
 
 objects = $(patsubst %.c,$(O)/obj/%.o,$(wildcard $(1)))
 
 $(O)/obj/%.o: %.c
-	$(call say,CC) $(CC) $(TW_CFLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
+	$(call say,CC) $(COMPILE)
+
+$(O)/obj/%.o: %.cc
+	$(call say,CXX) $(CXX) -std=c++11 $(TW_FLAGS) $(CPPFLAGS) $(CXXFLAGS) -MMD -MP -c -o $@ $<
 
 SONAME := libtwheel.so.$(firstword $(subst ., ,$(VERSION)))
 STATIC_LIB := $(O)/lib/libtwheel.a
@@ -22,12 +29,27 @@ LIB_OBJECTS := $(CORE_OBJECTS) $(call objects,userspace/lib/*.c userspace/lib/*/
 CORE_CFLAGS := -Imodule -Iuserspace/lib
 
 # The core is written for the kernel's rules on aliasing and on signed overflow.
-$(LIB_OBJECTS): TW_CFLAGS += $(CORE_CFLAGS) -fPIC -fno-semantic-interposition -fno-plt \
-	-fno-strict-aliasing $(if $(filter x86_64-%,$(shell $(CC) -dumpmachine)),-mcx16)
+LIB_CFLAGS := $(CORE_CFLAGS) -fPIC -fno-semantic-interposition -fno-plt -fno-strict-aliasing \
+	$(if $(filter x86_64-%,$(shell $(CC) -dumpmachine)),-mcx16)
+$(LIB_OBJECTS): TW_CFLAGS += $(LIB_CFLAGS)
+
+# A callback's exception passes through this file. Debian's musl-gcc, which has no C++, cannot
+# link the unwinder.
+HAS_UNWINDER = $(shell echo 'void _Unwind_Resume(void); int main(void) { _Unwind_Resume(); }' | \
+	$(CC) $(LDFLAGS) -x c -o /dev/null - 2>/dev/null && echo yes)
+$(O)/obj/userspace/lib/dispatcher/cleanup.o: TW_CFLAGS += $(if $(HAS_UNWINDER),-fexceptions)
+
+# With -flto, gcc's partial link would give bytecode, in which objcopy can hide nothing and
+# which strip removes. clang gives machine code, and does not know the option.
+MACHINE_CODE = $(shell $(CC) -flinker-output=nolto-rel -E -x c /dev/null >/dev/null 2>&1 && \
+	echo -flinker-output=nolto-rel)
+# The compiler's own helpers stay global, since the linker keeps one copy for all objects.
+GLOBAL_NAMES := 'twheel_*' 'DW.ref.*' '__x86*'
 
 # One object, so that the internal names can be hidden from static links too.
 $(O)/obj/libtwheel.o: $(LIB_OBJECTS)
-	$(call say,LD) $(CC) -r -nostdlib -o $@ $^ && $(OBJCOPY) --wildcard -L 'tw_*' $@
+	$(call say,LD) $(CC) $(CFLAGS) $(MACHINE_CODE) -r -nostdlib -o $@ $^ && \
+		$(OBJCOPY) --wildcard $(addprefix -G ,$(GLOBAL_NAMES)) $@
 
 $(STATIC_LIB): $(O)/obj/libtwheel.o
 	$(call say,AR) $(AR) rcs $@ $<
@@ -42,10 +64,12 @@ TOOL := $(O)/bin/twheel
 $(TOOL): $(call objects,userspace/tool/*.c) $(STATIC_LIB)
 	$(call say,LD) $(LINK) $^
 
-EXAMPLES := $(patsubst userspace/%.c,$(O)/%,$(wildcard userspace/examples/*.c))
+CXX_EXAMPLE := $(O)/examples/raii_timer
+EXAMPLES := $(patsubst userspace/%.c,$(O)/%,$(wildcard userspace/examples/*.c)) $(CXX_EXAMPLE)
 LOOP_EXAMPLES := $(O)/examples/libuv_loop $(O)/examples/io_uring_read
-PLAIN_EXAMPLES := $(filter-out $(LOOP_EXAMPLES),$(EXAMPLES))
+PLAIN_EXAMPLES := $(filter-out $(LOOP_EXAMPLES) $(CXX_EXAMPLE),$(EXAMPLES))
 
+$(CXX_EXAMPLE): LINK = $(LINK_CXX)
 $(O)/examples/libuv_loop: LDLIBS = -luv
 $(O)/examples/io_uring_read: LDLIBS = -luring
 $(O)/examples/%: $(O)/obj/userspace/examples/%.o $(STATIC_LIB)
@@ -61,4 +85,4 @@ $(BENCH): $(call objects,userspace/bench/*.c) $(SHARED_LIB)
 .PHONY: userspace examples
 
 userspace: $(STATIC_LIB) $(SHARED_LIB) $(TOOL) $(PLAIN_EXAMPLES) ## the library, the tool and most examples
-examples: $(EXAMPLES) ## all the examples; two need libuv and liburing
+examples: $(EXAMPLES) ## all the examples; three need libuv, liburing or C++

@@ -34,7 +34,8 @@ test_exactly_the_documented_calls_are_exported()
 	has twheel_open "$documented"
 	same "$documented" "$(nm -D --defined-only "$BUILD/lib/libtwheel.so" |
 		awk '$2 != "A" { print $3 }' | sed 's/@@TWHEEL_1\.[0-9]*$//;t;s/$/ unversioned/' | sort)"
-	same "$documented" "$(nm -g --defined-only "$BUILD/lib/libtwheel.a" | awk 'NF == 3 { print $3 }' | sort)"
+	same "$documented" "$(nm -g --defined-only "$BUILD/lib/libtwheel.a" |
+		awk 'NF == 3 && $3 !~ /^DW\.ref\./ { print $3 }' | sort)"
 	has 'SONAME.*libtwheel\.so\.1\]' "$(readelf -d "$BUILD/lib/libtwheel.so")"
 }
 

@@ -1,47 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Callback timers. In the "large" variants, all but the first have large keys. */
+/* Callback timers, on one thread. */
 
-#include <malloc.h>
-#include <pthread.h>
-#include <semaphore.h>
-#include <stdatomic.h>
-
-#include "backends.h"
+#include "callbacks.h"
 #include "syscalls.h"
-
-#define D	(self->dispatcher)
-
-#define OPEN_DISPATCHER(...) do {							\
-	ASSERT_EQ(0, twheel_dispatcher_open(&D, OPTIONS(.direct_keys = !!KEY(0), __VA_ARGS__))); \
-	W = twheel_dispatcher_wheel(D);							\
-	ASSERT_EQ(variant->backend, twheel_backend(W));					\
-	dispatcher = D;									\
-} while (0)
-#define OPEN_MANUAL(...)	OPEN_DISPATCHER(.clock = TWHEEL_CLOCK_MANUAL, __VA_ARGS__)
-
-static struct twheel_dispatcher *dispatcher;
-static char calls[1024];
-
-static struct twheel_timer *started(twheel_callback *callback, void *arg, int64_t delay,
-				    int64_t period)
-{
-	struct twheel_timer *timer;
-
-	if (twheel_timer_new(&timer, dispatcher, callback, arg) ||
-	    twheel_timer_start(timer, delay, period))
-		abort();
-	return timer;
-}
-
-static void note(struct twheel_timer *timer, void *letter, uint64_t count)
-{
-	strcat(calls, letter);
-}
-
-static void add_up(struct twheel_timer *timer, void *total, uint64_t count)
-{
-	*(uint64_t *)total += count;
-}
 
 TEST_F(wheel, one_shot_and_periodic)
 {
@@ -99,13 +60,13 @@ static void meddle(struct twheel_timer *timer, void *arg, uint64_t count)
 		return;
 	}
 	started(note, "n", 0, 0);
-	strcat(calls, twheel_timer_cancel(victims[0]) == 1 ? "" : "!");
-	strcat(calls, twheel_timer_start(victims[1], SEC, 0) == 1 ? "" : "!");
+	CHECK_EQ(1, twheel_timer_cancel(victims[0]));
+	CHECK_EQ(1, twheel_timer_start(victims[1], SEC, 0));
 	twheel_timer_free(victims[2]);
-	strcat(calls, twheel_timer_cancel(timer) == 1 ? "" : "!");
-	strcat(calls, twheel_timer_start(timer, 100 * MS, HOUR) == 0 ? "" : "!");
-	strcat(calls, twheel_dispatch(dispatcher, 0) == -EDEADLK ? "" : "!");
-	strcat(calls, twheel_dispatcher_stop_thread(dispatcher) == -EDEADLK ? "" : "!");
+	CHECK_EQ(1, twheel_timer_cancel(timer));
+	CHECK_EQ(0, twheel_timer_start(timer, 100 * MS, HOUR));
+	CHECK_EQ(-EDEADLK, twheel_dispatch(dispatcher, 0));
+	CHECK_EQ(-EDEADLK, twheel_dispatcher_stop_thread(dispatcher));
 }
 
 TEST_F(wheel, a_callback_may_change_any_timer)
@@ -159,181 +120,94 @@ TEST_F(wheel, equal_delays_run_in_the_order_started)
 	ASSERT_STREQ("abcdef", calls);
 }
 
+TEST_F(wheel, a_start_at_a_given_time)
+{
+	struct twheel_timer *timer;
+	uint64_t total = 0;
+
+	OPEN_MANUAL(.start_ns = HOUR);
+	ASSERT_EQ(0, twheel_timer_new(&timer, D, add_up, &total));
+	ASSERT_EQ(-EINVAL, twheel_timer_start_at(timer, 2 * HOUR, -1));
+	ASSERT_EQ(0, twheel_timer_start_at(timer, TWHEEL_NEVER, 0));
+	ASSERT_EQ(1, twheel_timer_start_at(timer, 2 * HOUR, 0));
+	ASSERT_EQ(1, twheel_timer_start_at(timer, 3 * HOUR, 0));
+	ADVANCE_TO(3 * HOUR - 1);
+	ASSERT_EQ(0, twheel_dispatch(D, 0));
+	ADVANCE_TO(3 * HOUR);
+	ASSERT_EQ(1, twheel_dispatch(D, 0));
+
+	/* A first deadline in the past sets the phase, and its missed periods are counted. */
+	total = 0;
+	ASSERT_EQ(0, twheel_timer_start_at(timer, -HOUR / 2, HOUR));
+	ASSERT_EQ(1, twheel_dispatch(D, 0));
+	ASSERT_EQ(4, total);
+	ADVANCE_TO(7 * HOUR / 2);
+	ASSERT_EQ(1, twheel_dispatch(D, 0));
+	ASSERT_EQ(1, twheel_timer_try_cancel(timer));
+	ASSERT_EQ(0, twheel_timer_try_cancel(timer));
+}
+
+TEST_F(wheel, max_timers_counts_a_periodic_timer_throughout)
+{
+	struct twheel_timer *extra;
+
+	OPEN_MANUAL(.max_timers = 1);
+	started(note, "p", SEC, SEC);
+	ASSERT_EQ(0, twheel_timer_new(&extra, D, note, "x"));
+	for (int i = 1; i <= 3; i++) {
+		ASSERT_EQ(-ENOSPC, twheel_timer_start(extra, HOUR, 0));
+		ADVANCE_TO(i * SEC);
+		ASSERT_EQ(1, twheel_dispatch(D, 0));
+	}
+	ASSERT_STREQ("ppp", calls);
+}
+
 static int restart_busily(const struct twheel_options *options)
 {
 	struct twheel_timer *once, *often;
-	int wrong = twheel_dispatcher_open(&dispatcher, options);
-	size_t heap;
 
+	CHECK_EQ(0, twheel_dispatcher_open(&dispatcher, options));
 	once = started(note, "", SEC, 0);
 	often = started(note, "", 0, SEC);
-	wrong |= twheel_dispatch(dispatcher, 0) != 1;
-	heap = mallinfo2().uordblks;
+	CHECK_EQ(1, twheel_dispatch(dispatcher, 0));
 	be_traced();
-	for (int i = 0; i < 100; i++)
-		wrong |= twheel_timer_start(once, SEC + i, 0) != 1 ||
-			 twheel_timer_start(often, SEC + i, SEC) != 1 ||
-			 twheel_timer_cancel(once) != 1 ||
-			 twheel_timer_start(once, SEC + i, 0) != 0;
-	return end_traced(wrong || mallinfo2().uordblks != heap);
+	for (int i = 0; i < 100; i++) {
+		CHECK_EQ(1, twheel_timer_start(once, SEC + i, 0));
+		CHECK_EQ(1, twheel_timer_start(often, SEC + i, SEC));
+		CHECK_EQ(1, twheel_timer_cancel(once));
+		CHECK_EQ(1, twheel_timer_try_cancel(often));
+		CHECK_EQ(0, twheel_timer_start_at(once, SEC + i, 0));
+		CHECK_EQ(0, twheel_timer_start_at(often, SEC + i, SEC));
+	}
+	return end_traced(0);
 }
 
-TEST_F(wheel, restarting_makes_no_system_call_and_no_allocation)
+TEST_F(wheel, restarting_and_cancelling_make_no_system_call)
 {
 	ASSERT_EQ(0, count_syscalls(SPAWN(restart_busily(OPTIONS(.clock = TWHEEL_CLOCK_MANUAL)))));
 }
 
-static int use_as_child(struct twheel_timer *timer)
-{
-	int wrong = twheel_timer_start(timer, HOUR, 0) != -ECHILD ||
-		    twheel_timer_cancel(timer) != -ECHILD ||
-		    twheel_dispatch(dispatcher, 0) != -ECHILD;
+/* musl cannot say how much of the heap is in use. */
+#ifdef __GLIBC__
+#include <malloc.h>
 
-	twheel_dispatcher_close(dispatcher);
-	return wrong;
-}
+/* glibc 2.31 has only the older call. */
+#if !__GLIBC_PREREQ(2, 33)
+#define mallinfo2 mallinfo
+#endif
 
-TEST_F(wheel, a_child_can_only_close)
-{
-	struct twheel_timer *timer;
-
-	OPEN_MANUAL();
-	timer = started(note, "a", MS, 0);
-	ASSERT_EQ(0, reap(SPAWN(use_as_child(timer))));
-	ADVANCE_TO(MS);
-	ASSERT_EQ(1, twheel_dispatch(D, 0));
-}
-
-struct slow {
-	sem_t entered;
-	atomic_int inside, calls;
-	bool signals_blocked;
-};
-
-static void dawdle(struct twheel_timer *timer, void *arg, uint64_t count)
-{
-	struct slow *slow = arg;
-	sigset_t blocked;
-
-	slow->inside = 1;
-	pthread_sigmask(SIG_BLOCK, NULL, &blocked);
-	slow->signals_blocked = sigismember(&blocked, SIGINT) && sigismember(&blocked, SIGUSR1);
-	sem_post(&slow->entered);
-	sleep_ns(30 * MS);
-	twheel_timer_start(timer, 0, 0);
-	slow->calls++;
-	slow->inside = 0;
-}
-
-TEST_F(wheel, cancel_waits_for_a_callback_that_restarts_itself)
-{
-	struct slow slow = {};
-
-	OPEN_DISPATCHER();
-	sem_init(&slow.entered, 0, 0);
-	for (int round = 0; round < 3; round++) {
-		struct twheel_timer *timer = started(dawdle, &slow, MS, 0);
-		int calls_at_cancel;
-
-		ASSERT_EQ(0, twheel_dispatcher_start_thread(D));
-		ASSERT_EQ(-EALREADY, twheel_dispatcher_start_thread(D));
-		sem_wait(&slow.entered);
-		ASSERT_LE(0, twheel_timer_cancel(timer));
-		ASSERT_EQ(0, slow.inside);
-		calls_at_cancel = slow.calls;
-		sleep_ns(50 * MS);
-		ASSERT_EQ(0, twheel_dispatcher_stop_thread(D));
-		ASSERT_EQ(0, twheel_dispatcher_stop_thread(D));
-		ASSERT_EQ(calls_at_cancel, slow.calls);
-		ASSERT_TRUE(slow.signals_blocked);
-		sem_init(&slow.entered, 0, 0);
-	}
-}
-
-static void hand_over(struct twheel_timer *timer, void *arg, uint64_t count)
-{
-	struct slow *slow = arg;
-
-	sem_post(&slow->entered);
-	sleep_ns(50 * MS);
-	twheel_timer_free(timer);
-	started(note, "s", HOUR, 0);
-}
-
-TEST_F(wheel, a_canceller_spares_the_successor_of_a_timer_that_frees_itself)
+TEST_F(wheel, restarting_allocates_nothing)
 {
 	struct twheel_timer *timer;
-	struct slow slow = {};
+	size_t heap;
 
 	OPEN_MANUAL();
-	sem_init(&slow.entered, 0, 0);
-	timer = started(hand_over, &slow, 0, 0);
-	ASSERT_EQ(0, twheel_dispatcher_start_thread(D));
-	sem_wait(&slow.entered);
-	ASSERT_EQ(0, twheel_timer_cancel(timer));
-	ASSERT_EQ(0, twheel_dispatcher_stop_thread(D));
-	ADVANCE_TO(HOUR);
-	ASSERT_EQ(1, twheel_dispatch(D, 0));
+	timer = started(note, "", SEC, 0);
+	heap = mallinfo2().uordblks;
+	for (int i = 0; i < 100; i++)
+		REQUIRE_EQ(1, twheel_timer_start(timer, SEC + i, 0));
+	ASSERT_EQ(heap, mallinfo2().uordblks);
 }
-
-static void fork_here(struct twheel_timer *timer, void *child, uint64_t count)
-{
-	*(pid_t *)child = fork();
-}
-
-TEST_F(wheel, a_child_forked_by_a_callback_runs_no_more)
-{
-	pid_t child = -1;
-	int ran;
-
-	OPEN_MANUAL();
-	started(fork_here, &child, 0, 0);
-	started(note, "a", 0, 0);
-	ran = twheel_dispatch(D, 0);
-	if (!child)
-		_exit(ran != -ECHILD || *calls);
-	ASSERT_EQ(2, ran);
-	ASSERT_EQ(0, reap(child));
-}
-
-static atomic_int late_calls, good_calls;
-
-static void check_alive(struct twheel_timer *timer, void *alive, uint64_t count)
-{
-	atomic_fetch_add(*(bool *)alive ? &good_calls : &late_calls, 1);
-}
-
-static void *churn(void *seed)
-{
-	struct random random = random_seeded((uintptr_t)seed);
-	bool *alive = malloc(sizeof(*alive));
-
-	for (int i = 0; i < 300 || good_calls < 100; i++) {
-		struct twheel_timer *timer;
-
-		*alive = true;
-		timer = started(check_alive, alive, 0, i % 2 * 20 * US);
-		twheel_timer_start(timer, random_below(&random, 100 * US), i % 3 * 20 * US);
-		sleep_ns(random_below(&random, 200 * US));
-		twheel_timer_free(timer);
-		*alive = false;
-		sleep_ns(10 * US);
-	}
-	free(alive);
-	return NULL;
-}
-
-TEST_F(wheel, no_callback_starts_after_its_cancel)
-{
-	pthread_t threads[2];
-
-	OPEN_DISPATCHER(.tick_ns = 50 * US);
-	ASSERT_EQ(0, twheel_dispatcher_start_thread(D));
-	for (uintptr_t i = 0; i < 2; i++)
-		pthread_create(&threads[i], NULL, churn, (void *)i);
-	for (int i = 0; i < 2; i++)
-		pthread_join(threads[i], NULL);
-	ASSERT_EQ(0, late_calls);
-}
+#endif
 
 TEST_HARNESS_MAIN

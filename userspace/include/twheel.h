@@ -359,6 +359,17 @@ const char *twheel_version(void);
  * @timer: The timer. The function may start, cancel or free it, or any other.
  * @arg: As given to twheel_timer_new().
  * @count: How many periods this call stands for; 1 unless some were missed.
+ *
+ * A C++ exception from a callback passes through twheel_dispatch() to its caller.
+ * On the background thread nothing catches it, so it ends the program. A callback's
+ * thread may also be cancelled, or exit. In each case that call counts as made, a
+ * periodic timer goes on, and the other due calls stay pending, in order, for the
+ * next dispatch. Do not leave a callback by longjmp().
+ *
+ * A callback may fork. If it returns in the child, no other callback runs there.
+ *
+ * Of the calls on a dispatcher and its timers, only twheel_dispatch() is a
+ * cancellation point, and none is safe in a signal handler.
  */
 typedef void twheel_callback(struct twheel_timer *timer, void *arg, uint64_t count);
 
@@ -378,6 +389,8 @@ int twheel_dispatcher_open(struct twheel_dispatcher **dispatcher,
  * twheel_dispatcher_close() - stop a dispatcher's thread, and free it and its timers
  * @dispatcher: NULL, or one that no other thread of yours is using. Not from one
  *	of its callbacks.
+ *
+ * It waits for a callback that is running on the background thread. No other begins.
  */
 void twheel_dispatcher_close(struct twheel_dispatcher *dispatcher);
 
@@ -399,7 +412,15 @@ struct twheel *twheel_dispatcher_wheel(const struct twheel_dispatcher *dispatche
  * began. In an event loop, call it once whenever the descriptor is readable,
  * level-triggered. To end a wait from another thread, start a timer.
  *
- * Return: How many ran; -EINTR if a signal handler ran; -EDEADLK from a callback.
+ * While another thread is running this dispatcher's callbacks, the call waits for
+ * its turn, but no longer than @timeout_ns. A signal does not end that wait. The
+ * call is a cancellation point whenever it waits, and cancellation loses no timer.
+ *
+ * Return: How many ran; -EINTR if a signal handler ran while it waited for a timer,
+ * even with SA_RESTART; -EDEADLK from a callback. -ENOMEM or -EDQUOT means that the
+ * due callbacks ran, but the wheel has no memory for a periodic timer's next
+ * deadline. That timer is still pending and each dispatch tries again, so call
+ * again soon, whether or not the descriptor is readable.
  */
 int twheel_dispatch(struct twheel_dispatcher *dispatcher, int64_t timeout_ns);
 
@@ -407,7 +428,11 @@ int twheel_dispatch(struct twheel_dispatcher *dispatcher, int64_t timeout_ns);
  * twheel_dispatcher_start_thread() - run callbacks on a background thread
  * @dispatcher: The dispatcher.
  *
- * The thread blocks all signals.
+ * The thread blocks all signals but those of faults: SIGSEGV, SIGBUS, SIGFPE,
+ * SIGILL, SIGTRAP and SIGSYS. A child that a callback makes with fork() gets the
+ * mask that the caller has now. posix_spawn(), system() and popen() run no fork
+ * handlers, so their children inherit the thread's mask: to avoid that, use
+ * posix_spawnattr_setsigmask().
  *
  * Return: 0; -EALREADY if it is running; -EDEADLK from a callback; or why no
  * thread could be made.
@@ -418,8 +443,11 @@ int twheel_dispatcher_start_thread(struct twheel_dispatcher *dispatcher);
  * twheel_dispatcher_stop_thread() - end the background thread, and wait for it
  * @dispatcher: The dispatcher. Its timers stay pending.
  *
- * Return: 0, also if there was no thread; -EDEADLK from a callback; or the error
- * of twheel_dispatch() that had ended the thread.
+ * A callback that is running on the thread finishes, and no other begins there.
+ *
+ * Return: 0, also if there was no thread; -EDEADLK from a callback; -ECANCELED if
+ * a callback had cancelled or exited the thread; or the error of twheel_dispatch()
+ * that had ended it. A lack of memory does not end it.
  */
 int twheel_dispatcher_stop_thread(struct twheel_dispatcher *dispatcher);
 
@@ -441,8 +469,9 @@ int twheel_timer_new(struct twheel_timer **timer, struct twheel_dispatcher *disp
  * @delay_ns: Until the first call, as for twheel_add().
  * @period_ns: Zero for one call, else the time between calls.
  *
- * Timers started once with equal delays run in the order started. Pushing a
- * pending timer back makes no system call and no allocation.
+ * Timers started once with equal delays run in the order started. A start needs a
+ * system call only when twheel_add() would. It takes the dispatcher's lock only if a
+ * callback is due or running, the period changes, or the wheel has max_timers.
  *
  * Return: 1 if it was pending, 0 if not; -EINVAL for a negative period; -ENOSPC
  * past max_timers.
@@ -467,7 +496,8 @@ int twheel_timer_start_at(struct twheel_timer *timer, int64_t deadline_ns, int64
  *
  * After this returns the callback does not start. If it is running on another
  * thread, this waits for it, so its argument can then be freed; hold no lock that
- * the callback takes.
+ * the callback takes, or else use twheel_timer_try_cancel(). It takes the
+ * dispatcher's lock only if a callback is due or running.
  *
  * Return: 1 if it was pending, 0 if not.
  */
@@ -477,8 +507,12 @@ int twheel_timer_cancel(struct twheel_timer *timer);
  * twheel_timer_try_cancel() - stop a callback timer without waiting for its callback
  * @timer: The timer, which can be started again.
  *
- * Return: 1 if it was pending, 0 if not; -EBUSY if its callback is running on
- * another thread.
+ * This is twheel_timer_cancel() for a caller that holds a lock which the callback
+ * takes. It never waits for a callback.
+ *
+ * Return: 1 if it was pending, 0 if not. -EBUSY if its callback is running on
+ * another thread: the timer is stopped, but that call goes on, may start it again,
+ * and still uses its argument.
  */
 int twheel_timer_try_cancel(struct twheel_timer *timer);
 

@@ -1,15 +1,15 @@
 // SPDX-License-Identifier: MIT
-/* Making, starting and cancelling callback timers. */
+/* Making, cancelling and freeing callback timers. */
 
+#include "callback.h"
 #include "cell.h"
-#include "dispatcher.h"
 
-static struct twheel_timer *tw_timer_alloc(struct twheel_dispatcher *dispatcher)
+static struct twheel_timer *tw_callback_alloc(struct twheel_dispatcher *dispatcher)
 {
 	struct twheel_timer *timer;
 
 	if (!list_empty(&dispatcher->spare)) {
-		timer = tw_timer_of_link(dispatcher->spare.next);
+		timer = tw_callback_of(dispatcher->spare.next);
 		list_del_init(&timer->link);
 		return timer;
 	}
@@ -27,9 +27,9 @@ static struct twheel_timer *tw_timer_alloc(struct twheel_dispatcher *dispatcher)
 	if (!timer)
 		return NULL;
 	*timer = (struct twheel_timer){
-		.wheel = dispatcher->wheel,
 		.dispatcher = dispatcher,
 		.key = dispatcher->timer_count,
+		.needs_lock = dispatcher->always_lock,
 	};
 	INIT_LIST_HEAD(&timer->link);
 	dispatcher->timers[dispatcher->timer_count++] = timer;
@@ -42,157 +42,142 @@ int twheel_timer_new(struct twheel_timer **timer, struct twheel_dispatcher *disp
 	struct twheel_timer *new;
 
 	*timer = NULL;
-	if (dispatcher->wheel->orphaned)
+	if (tw_in_forked_child(dispatcher))
 		return -ECHILD;
 	if (!callback)
 		return -EINVAL;
 
 	pthread_mutex_lock(&dispatcher->lock);
-	new = tw_timer_alloc(dispatcher);
+	new = tw_callback_alloc(dispatcher);
 	if (new) {
 		new->callback = callback;
 		new->arg = arg;
-		atomic64_set(&new->period, TW_UNSTARTED);
+		atomic_store_explicit(&new->period, TW_UNSTARTED, memory_order_relaxed);
 	}
 	pthread_mutex_unlock(&dispatcher->lock);
 	*timer = new;
 	return new ? 0 : -ENOMEM;
 }
 
-/* Returns whether a call was due. With the lock held. */
-static bool tw_timer_drop_call(struct twheel_timer *timer)
+/* Take a timer off the due or the unarmed list. Returns whether it was on one. */
+bool tw_callback_unlink(struct twheel_timer *timer)
 {
-	bool was_due = !list_empty(&timer->link);
+	bool was_linked = !list_empty(&timer->link);
 
 	list_del_init(&timer->link);
-	return was_due;
+	timer->unarmed = false;
+	return was_linked;
 }
 
-static noinline int tw_timer_start_locked(struct twheel_timer *timer, s64 time, s64 period,
-					  u16 flags)
+/* End a timer both in the wheel and on the lists. Returns whether it was pending. */
+int tw_callback_withdraw(struct twheel_timer *timer)
 {
-	struct twheel_op op = {
-		.opcode = TWHEEL_OP_ADD,
-		.flags = flags,
-		.key = timer->key,
-		.time_ns = time,
-	};
-	s64 old_period;
-	int result;
+	int result = twheel_cancel(timer->dispatcher->wheel, timer->key);
 
-	if (timer->wheel->orphaned)
-		return -ECHILD;
-	if (period < 0)
-		return -EINVAL;
-
-	pthread_mutex_lock(&timer->dispatcher->lock);
-	old_period = atomic64_read(&timer->period);
-	atomic64_set(&timer->period, period ?: old_period);
-	/* The key's last owner may have left its cell open, which would lose the order. */
-	result = old_period == TW_UNSTARTED ? tw_call(timer->wheel, TWHEEL_IOC_ADD, &op) :
-					      twheel_apply(timer->wheel, &op);
-	if (result >= 0)
-		result |= tw_timer_drop_call(timer);
-	atomic64_set(&timer->period, result < 0 ? old_period : period);
-	pthread_mutex_unlock(&timer->dispatcher->lock);
-	return result;
+	return result < 0 ? result : result | tw_callback_unlink(timer);
 }
 
 /*
- * Fetching a one-shot timer's event closes its cell, so an open cell means that no
- * call is due, and the lock is not needed. The period is looked at again in case
- * another thread has just made the timer periodic.
+ * Finish with a timer. Once nothing else is using it, it can be changed without the
+ * lock again, and becomes spare if it was freed.
  */
-int twheel_timer_start(struct twheel_timer *timer, int64_t delay_ns, int64_t period_ns)
-{
-	if (!(period_ns | atomic64_read(&timer->period))) {
-		int result = tw_cell_add(timer->wheel, timer->key, delay_ns, TWHEEL_CELL_OPEN);
-
-		if (result != TW_ASK_ENGINE && !atomic64_read(&timer->period))
-			return result;
-	}
-	return tw_timer_start_locked(timer, delay_ns, period_ns, 0);
-}
-
-int twheel_timer_start_at(struct twheel_timer *timer, int64_t deadline_ns, int64_t period_ns)
-{
-	return tw_timer_start_locked(timer, deadline_ns, period_ns, TWHEEL_ABSOLUTE);
-}
-
-/* Returns whether it was pending. With the lock held. */
-int tw_timer_withdraw(struct twheel_timer *timer)
-{
-	int result = twheel_cancel(timer->wheel, timer->key);
-
-	return result < 0 ? result : result | tw_timer_drop_call(timer);
-}
-
-/* The last to let go of a freed timer makes it spare. With the lock held. */
-void tw_timer_let_go(struct twheel_timer *timer)
-{
-	if (!timer->freed || timer->cancellers || timer->dispatcher->running == timer)
-		return;
-	timer->freed = false;
-	list_add(&timer->link, &timer->dispatcher->spare);
-}
-
-static void tw_await_callback(struct twheel_timer *timer)
-{
-	int state;
-
-	/* A thread cancelled here would leave the dispatcher locked. */
-	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &state);
-	timer->cancellers++;
-	pthread_cond_wait(&timer->dispatcher->callback_ended, &timer->dispatcher->lock);
-	timer->cancellers--;
-	pthread_setcancelstate(state, NULL);
-}
-
-static int tw_timer_stop(struct twheel_timer *timer, bool free_it)
+void tw_callback_put(struct twheel_timer *timer)
 {
 	struct twheel_dispatcher *dispatcher = timer->dispatcher;
-	int result;
 
-	if (timer->wheel->orphaned)
+	if (timer->cancellers || dispatcher->running == timer || !list_empty(&timer->link))
+		return;
+	atomic_store_explicit(&timer->needs_lock, dispatcher->always_lock, memory_order_release);
+	if (timer->freed) {
+		timer->freed = false;
+		list_add(&timer->link, &dispatcher->spare);
+	}
+}
+
+static bool tw_callback_runs_elsewhere(const struct twheel_timer *timer)
+{
+	return timer->dispatcher->running == timer && !tw_in_callback(timer->dispatcher);
+}
+
+/* Withdraw a timer, and wait until no other thread is in its callback. */
+static int tw_callback_withdraw_sync(struct twheel_timer *timer)
+{
+	struct twheel_dispatcher *dispatcher = timer->dispatcher;
+	int cancel_state, result = tw_callback_withdraw(timer);
+
+	while (tw_callback_runs_elsewhere(timer)) {
+		/* The caller may be a destructor, about to free the callback's argument. */
+		pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+		timer->cancellers++;
+		pthread_cond_wait(&dispatcher->changed, &dispatcher->lock);
+		timer->cancellers--;
+		pthread_setcancelstate(cancel_state, NULL);
+		/* A callback may have started the timer while the lock was dropped. */
+		tw_callback_withdraw(timer);
+	}
+	return result;
+}
+
+static int tw_callback_withdraw_nowait(struct twheel_timer *timer)
+{
+	int result = tw_callback_withdraw(timer);
+
+	return tw_callback_runs_elsewhere(timer) ? -EBUSY : result;
+}
+
+/* Finish a cancel for which the cell gave @result, with @withdraw if that takes the lock. */
+static noinline int tw_callback_cancel_slow(struct twheel_timer *timer, int result,
+					    int (*withdraw)(struct twheel_timer *timer))
+{
+	struct twheel_dispatcher *dispatcher = timer->dispatcher;
+	int locked_result;
+
+	if (tw_in_forked_child(dispatcher))
 		return -ECHILD;
+	if (result == TW_ASK_ENGINE)
+		result = twheel_cancel(dispatcher->wheel, timer->key);
+	if (result < 0 || !tw_callback_may_be_due(timer, dispatcher))
+		return result;
 
 	pthread_mutex_lock(&dispatcher->lock);
-	result = tw_timer_withdraw(timer);
-	/* If the callback starts its timer again, the dispatcher withdraws that for us. */
-	while (dispatcher->running == timer && !tw_in_callback(dispatcher)) {
-		tw_await_callback(timer);
-		/* So may a later callback, before this thread has the lock back. */
-		tw_timer_withdraw(timer);
-	}
-	timer->freed |= free_it;
-	tw_timer_let_go(timer);
+	locked_result = withdraw(timer);
+	tw_callback_put(timer);
 	pthread_mutex_unlock(&dispatcher->lock);
+	return locked_result < 0 ? locked_result : result | locked_result;
+}
+
+static inline int tw_callback_cancel(struct twheel_timer *timer,
+				     int (*withdraw)(struct twheel_timer *timer))
+{
+	struct twheel_dispatcher *dispatcher = timer->dispatcher;
+	int result = tw_cell_cancel(dispatcher->wheel, timer->key);
+
+	if (unlikely(result == TW_ASK_ENGINE) || tw_callback_may_be_due(timer, dispatcher))
+		return tw_callback_cancel_slow(timer, result, withdraw);
 	return result;
 }
 
 int twheel_timer_cancel(struct twheel_timer *timer)
 {
-	return tw_timer_stop(timer, false);
+	return tw_callback_cancel(timer, tw_callback_withdraw_sync);
 }
 
 int twheel_timer_try_cancel(struct twheel_timer *timer)
 {
-	struct twheel_dispatcher *dispatcher = timer->dispatcher;
-	int result;
-
-	if (timer->wheel->orphaned)
-		return -ECHILD;
-
-	pthread_mutex_lock(&dispatcher->lock);
-	result = tw_timer_withdraw(timer);
-	if (dispatcher->running == timer && !tw_in_callback(dispatcher))
-		result = -EBUSY;
-	pthread_mutex_unlock(&dispatcher->lock);
-	return result;
+	return tw_callback_cancel(timer, tw_callback_withdraw_nowait);
 }
 
 void twheel_timer_free(struct twheel_timer *timer)
 {
-	if (timer)
-		tw_timer_stop(timer, true);
+	struct twheel_dispatcher *dispatcher;
+
+	if (!timer || tw_in_forked_child(timer->dispatcher))
+		return;
+
+	dispatcher = timer->dispatcher;
+	pthread_mutex_lock(&dispatcher->lock);
+	tw_callback_withdraw_sync(timer);
+	timer->freed = true;
+	tw_callback_put(timer);
+	pthread_mutex_unlock(&dispatcher->lock);
 }

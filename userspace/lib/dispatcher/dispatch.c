@@ -1,65 +1,33 @@
 // SPDX-License-Identifier: MIT
-/* A dispatcher's life, and running its callbacks. */
+/* Running the callbacks that are due, on one thread at a time. */
 
-#include <unistd.h>
+#include "callback.h"
+#include "cleanup.h"
+#include "dispatch.h"
+#include "due.h"
 
-#include "dispatcher.h"
-
-int twheel_dispatcher_open(struct twheel_dispatcher **dispatcher,
-			   const struct twheel_options *options)
-{
-	struct twheel_dispatcher *new;
-	int err;
-
-	*dispatcher = NULL;
-	if (options && options->name)
-		return -EINVAL;
-	new = calloc(1, sizeof(*new));
-	if (!new)
-		return -ENOMEM;
-	err = twheel_open(&new->wheel, options);
-	if (err) {
-		free(new);
-		return err;
-	}
-
-	new->wheel->unshared = true;
-	pthread_mutex_init(&new->lock, NULL);
-	pthread_mutex_init(&new->dispatch_lock, NULL);
-	pthread_mutex_init(&new->thread_lock, NULL);
-	pthread_cond_init(&new->callback_ended, NULL);
-	INIT_LIST_HEAD(&new->spare);
-	INIT_LIST_HEAD(&new->due);
-	new->thread_stop = -1;
-	*dispatcher = new;
-	return 0;
-}
-
-void twheel_dispatcher_close(struct twheel_dispatcher *dispatcher)
-{
-	if (!dispatcher)
-		return;
-	/* A forked child has the thread's eventfd but not the thread. */
-	if (twheel_dispatcher_stop_thread(dispatcher) == -ECHILD && dispatcher->thread_stop >= 0)
-		close(dispatcher->thread_stop);
-	twheel_close(dispatcher->wheel);
-	for (size_t i = 0; i < dispatcher->timer_count; i++)
-		free(dispatcher->timers[i]);
-	free(dispatcher->timers);
-	free(dispatcher);
-}
-
-struct twheel *twheel_dispatcher_wheel(const struct twheel_dispatcher *dispatcher)
-{
-	return dispatcher->wheel;
-}
+/**
+ * struct tw_turn - one thread's turn at running callbacks
+ * @dispatcher: Whose callbacks.
+ * @may_wait: Wait for another thread's turn to end.
+ * @end: When to give up that wait, on the monotonic clock.
+ * @stop: No callback begins once this is true. Guarded by the dispatcher's lock.
+ * @rearm_err: Why a periodic timer is not back in the wheel at the end, or 0.
+ */
+struct tw_turn {
+	struct twheel_dispatcher *dispatcher;
+	bool may_wait;
+	struct timespec end;
+	const bool *stop;
+	int rearm_err;
+};
 
 /* For the calls that would wait for a callback. */
-int tw_dispatcher_check_caller(struct twheel_dispatcher *dispatcher)
+int tw_dispatch_check_caller(struct twheel_dispatcher *dispatcher)
 {
 	bool in_callback;
 
-	if (dispatcher->wheel->orphaned)
+	if (tw_in_forked_child(dispatcher))
 		return -ECHILD;
 	pthread_mutex_lock(&dispatcher->lock);
 	in_callback = tw_in_callback(dispatcher);
@@ -67,92 +35,127 @@ int tw_dispatcher_check_caller(struct twheel_dispatcher *dispatcher)
 	return in_callback ? -EDEADLK : 0;
 }
 
-static s64 tw_last_tick(const struct twheel *wheel)
+/* With the lock held. Returns whether the caller got its turn. A cancellation point. */
+static int tw_turn_begin(void *arg)
 {
-	s64 now = twheel_now(wheel);
+	const struct tw_turn *turn = arg;
+	struct twheel_dispatcher *dispatcher = turn->dispatcher;
 
-	return now - (now - wheel->offset) % wheel->info.settings.tick_ns;
-}
-
-/* Put the timers of @count events on the due list, and add the periodic ones again. */
-static void tw_queue_calls(struct twheel_dispatcher *dispatcher, int count)
-{
-	size_t repeats = 0;
-	s64 last_tick = 0;
-
-	for (const struct twheel_event *event = dispatcher->events; count--; event++) {
-		struct twheel_timer *timer = dispatcher->timers[event->key];
-		s64 period = atomic64_read(&timer->period);
-
-		list_add_tail(&timer->link, &dispatcher->due);
-		timer->count = 1;
-		if (!period)
-			continue;
-		if (!repeats)
-			last_tick = tw_last_tick(dispatcher->wheel);
-		timer->count = tw_periods_due(event->deadline, period, last_tick);
-		dispatcher->repeats[repeats++] = (struct twheel_op){
-			.opcode = TWHEEL_OP_ADD,
-			.flags = TWHEEL_ABSOLUTE,
-			.key = timer->key,
-			.time_ns = tw_period_after(event->deadline, period, timer->count),
-		};
+	while (dispatcher->dispatching) {
+		if (!turn->may_wait || *turn->stop)
+			return false;
+		if (pthread_cond_timedwait(&dispatcher->changed, &dispatcher->lock, &turn->end))
+			return false;
 	}
-	/* These take the room and the memory that their events gave up, so none fails. */
-	twheel_submit(dispatcher->wheel, dispatcher->repeats, repeats);
-}
-
-/* Returns false, without the lock, in a child that the callback forked. */
-static bool tw_run_callback(struct twheel_dispatcher *dispatcher, struct twheel_timer *timer)
-{
-	twheel_callback *callback = timer->callback;
-	u64 count = timer->count;
-	void *arg = timer->arg;
-
-	list_del_init(&timer->link);
-	dispatcher->running = timer;
-	pthread_mutex_unlock(&dispatcher->lock);
-	callback(timer, arg, count);
-	if (dispatcher->wheel->orphaned)
-		return false;
-	pthread_mutex_lock(&dispatcher->lock);
-	dispatcher->running = NULL;
-
-	if (timer->cancellers) {
-		tw_timer_withdraw(timer);
-		pthread_cond_broadcast(&dispatcher->callback_ended);
-	}
-	tw_timer_let_go(timer);
+	dispatcher->dispatching = true;
+	dispatcher->runner = pthread_self();
 	return true;
 }
 
-static int tw_dispatch_once(struct twheel_dispatcher *dispatcher)
+static void tw_turn_unlock(void *arg)
 {
-	int count, ran = 0;
+	const struct tw_turn *turn = arg;
 
-	pthread_mutex_lock(&dispatcher->dispatch_lock);
+	pthread_mutex_unlock(&turn->dispatcher->lock);
+}
+
+/* With the lock held. */
+static void tw_call_ended(struct twheel_dispatcher *dispatcher)
+{
+	struct twheel_timer *timer = dispatcher->running;
+
+	dispatcher->running = NULL;
+	if (timer->cancellers) {
+		/* Or a callback that restarts its timer could keep them waiting for ever. */
+		tw_callback_withdraw(timer);
+		pthread_cond_broadcast(&dispatcher->changed);
+	}
+	tw_callback_put(timer);
+}
+
+/* Returns how many callbacks ran, or a negative errno. */
+static int tw_turn_run(void *arg)
+{
+	const struct tw_turn *turn = arg;
+	struct twheel_dispatcher *dispatcher = turn->dispatcher;
+	struct twheel_timer *timer;
+	int err, ran = 0;
+
 	pthread_mutex_lock(&dispatcher->lock);
-	dispatcher->runner = pthread_self();
-	count = twheel_wait(dispatcher->wheel, dispatcher->events, TW_DISPATCH_BATCH, 0);
-	if (count > 0)
-		tw_queue_calls(dispatcher, count);
-	for (; !list_empty(&dispatcher->due); ran++)
-		if (!tw_run_callback(dispatcher, tw_timer_of_link(dispatcher->due.next)))
+	err = tw_due_begin(dispatcher);
+	while (!*turn->stop && (timer = tw_due_pop(dispatcher))) {
+		dispatcher->running = timer;
+		pthread_mutex_unlock(&dispatcher->lock);
+
+		timer->callback(timer, timer->arg, timer->count);
+		if (tw_in_forked_child(dispatcher))
 			return -ECHILD;
+
+		pthread_mutex_lock(&dispatcher->lock);
+		tw_call_ended(dispatcher);
+		ran++;
+	}
 	pthread_mutex_unlock(&dispatcher->lock);
-	pthread_mutex_unlock(&dispatcher->dispatch_lock);
-	return count < 0 ? count : ran;
+	return err < 0 ? err : ran;
+}
+
+/* This also runs when a callback throws, or when its thread is cancelled or exits. */
+static void tw_turn_end(void *arg)
+{
+	struct tw_turn *turn = arg;
+	struct twheel_dispatcher *dispatcher = turn->dispatcher;
+
+	if (tw_in_forked_child(dispatcher))
+		return;
+	pthread_mutex_lock(&dispatcher->lock);
+	if (dispatcher->running)
+		tw_call_ended(dispatcher);
+	turn->rearm_err = tw_due_end(dispatcher);
+	dispatcher->dispatching = false;
+	pthread_cond_broadcast(&dispatcher->changed);
+	pthread_mutex_unlock(&dispatcher->lock);
+}
+
+/* Run what is due now. @end is from tw_timeout_end(), and @stop as in struct tw_turn. */
+int tw_dispatch_once(struct twheel_dispatcher *dispatcher, s64 end, const bool *stop)
+{
+	struct tw_turn turn = {
+		.dispatcher = dispatcher,
+		.may_wait = end,
+		.end = tw_timespec(end),
+		.stop = stop,
+	};
+	int result;
+
+	pthread_mutex_lock(&dispatcher->lock);
+	if (!tw_run_with_cleanup(tw_turn_begin, tw_turn_unlock, &turn))
+		return 0;
+	result = tw_run_with_cleanup(tw_turn_run, tw_turn_end, &turn);
+	return turn.rearm_err ? turn.rearm_err : result;
 }
 
 int twheel_dispatch(struct twheel_dispatcher *dispatcher, int64_t timeout_ns)
 {
-	int result = tw_dispatcher_check_caller(dispatcher);
+	static const bool never_stop;
+	int result = tw_dispatch_check_caller(dispatcher);
 	s64 end = tw_timeout_end(timeout_ns);
 
 	if (result)
 		return result;
-	do {
-		result = tw_dispatch_once(dispatcher);
-	} while (!result && end && (result = tw_poll_until(twheel_fd(dispatcher->wheel), end)) > 0);
+	for (;;) {
+		result = tw_dispatch_once(dispatcher, end, &never_stop);
+		if (result || !end)
+			break;
+		result = tw_poll_until(twheel_fd(dispatcher->wheel), end);
+		if (result <= 0)
+			return result;
+	}
+
+	/* A caller that blocks is likely to call again at once, and must not spin. */
+	if (end && tw_is_memory_error(result)) {
+		s64 retry = tw_timeout_end(TW_RETRY_NS);
+
+		tw_poll_until(twheel_fd(dispatcher->wheel), min(end, retry));
+	}
 	return result;
 }

@@ -1,0 +1,269 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * What only a hook inside the dispatcher can show: its locking, a start or a cancel at
+ * the worst moment of a fetch, and a wheel that is out of memory. The makefile leads the
+ * dispatcher's calls to the hooked_*() functions here.
+ */
+
+#include "callbacks.h"
+
+static atomic_int locks_taken, add_error;
+static void (*before_lock)(void);
+static void (*after_fetch)(void);
+static void (*after_rearm)(void);
+static _Thread_local bool is_rival;
+
+static void run_once(void (**hook)(void))
+{
+	void (*function)(void) = *hook;
+
+	*hook = NULL;
+	if (function)
+		function();
+}
+
+int hooked_pthread_mutex_lock(pthread_mutex_t *mutex)
+{
+	locks_taken++;
+	if (is_rival)
+		run_once(&before_lock);
+	return pthread_mutex_lock(mutex);
+}
+
+int hooked_twheel_wait(struct twheel *wheel, struct twheel_event *events, size_t max,
+		       int64_t timeout_ns)
+{
+	int count = twheel_wait(wheel, events, max, timeout_ns);
+
+	run_once(&after_fetch);
+	return count;
+}
+
+int hooked_twheel_apply(struct twheel *wheel, const struct twheel_op *op)
+{
+	return add_error ? add_error : twheel_apply(wheel, op);
+}
+
+int hooked_twheel_submit(struct twheel *wheel, struct twheel_op *ops, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		ops[i].result = hooked_twheel_apply(wheel, &ops[i]);
+	run_once(&after_rearm);
+	return count;
+}
+
+TEST_F(wheel, a_periodic_timer_outlasts_a_lack_of_memory)
+{
+	uint64_t total = 0;
+
+	OPEN_MANUAL();
+	started(add_up, &total, SEC, SEC);
+	ADVANCE_TO(SEC);
+	add_error = -EDQUOT;
+	ASSERT_EQ(-EDQUOT, twheel_dispatch(D, 0));
+	ASSERT_EQ(1, total);
+	ADVANCE_TO(3 * SEC);
+	ASSERT_EQ(-EDQUOT, twheel_dispatch(D, TWHEEL_FOREVER));
+	add_error = 0;
+	ASSERT_EQ(1, twheel_dispatch(D, TWHEEL_FOREVER));
+	ASSERT_EQ(3, total);
+	ADVANCE_TO(4 * SEC);
+	ASSERT_EQ(1, twheel_dispatch(D, 0));
+}
+
+TEST_F(wheel, a_timer_that_waits_for_memory_is_still_pending)
+{
+	struct twheel_timer *cancelled, *restarted;
+
+	OPEN_MANUAL();
+	cancelled = started(note, "c", 0, SEC);
+	restarted = started(note, "r", 0, SEC);
+	add_error = -ENOMEM;
+	ASSERT_EQ(-ENOMEM, twheel_dispatch(D, 0));
+	ASSERT_EQ(1, twheel_timer_cancel(cancelled));
+	ASSERT_EQ(1, twheel_timer_start(restarted, HOUR, SEC));
+	ASSERT_EQ(0, twheel_dispatch(D, 0));
+	ADVANCE_TO(HOUR);
+	add_error = 0;
+	ASSERT_EQ(1, twheel_dispatch(D, 0));
+	ASSERT_STREQ("crr", calls);
+}
+
+static void post(struct twheel_timer *timer, void *semaphore, uint64_t count)
+{
+	sem_post(semaphore);
+}
+
+TEST_F(wheel, the_thread_tries_again_for_memory)
+{
+	sem_t called;
+
+	OPEN_MANUAL();
+	sem_init(&called, 0, 0);
+	started(post, &called, 0, SEC);
+	add_error = -ENOMEM;
+	ASSERT_EQ(0, twheel_dispatcher_start_thread(D));
+	sem_wait(&called);
+	ADVANCE_TO(SEC);
+	sleep_ns(30 * MS);
+	add_error = 0;
+	sem_wait(&called);
+	ASSERT_EQ(0, twheel_dispatcher_stop_thread(D));
+}
+
+/* Under ThreadSanitizer the dispatcher always takes its lock. */
+#ifndef __SANITIZE_THREAD__
+TEST_F(wheel, starting_and_cancelling_take_no_lock)
+{
+	struct twheel_timer *timers[2];
+
+	OPEN_MANUAL();
+	for (int i = 0; i < 2; i++)
+		ASSERT_EQ(0, twheel_timer_new(&timers[i], D, note, ""));
+	for (int round = 1; round <= 3; round++) {
+		locks_taken = 0;
+		for (int i = 0; i < 2; i++) {
+			int64_t period = i * HOUR;
+
+			ASSERT_EQ(0, twheel_timer_cancel(timers[i]));
+			ASSERT_EQ(0, twheel_timer_start(timers[i], 10 * SEC, period));
+			ASSERT_EQ(1, twheel_timer_start_at(timers[i], HOUR, period));
+			ASSERT_EQ(1, twheel_timer_try_cancel(timers[i]));
+			ASSERT_EQ(0, twheel_timer_start(timers[i], SEC, period));
+		}
+		ASSERT_EQ(0, locks_taken);
+		ADVANCE_TO(round * SEC);
+		ASSERT_EQ(2, twheel_dispatch(D, 0));
+		ASSERT_EQ(1, twheel_timer_cancel(timers[1]));
+	}
+}
+
+/*
+ * The rival is a thread that starts or cancels a timer. It is held up between its change
+ * to the wheel and the dispatcher's lock, until the test lets it finish.
+ */
+static struct {
+	pthread_t thread;
+	struct gate gate;
+	struct twheel_timer *timer;
+	int64_t period;
+	int (*call)(void);
+	int result;
+} rival;
+
+static void hold_rival(void)
+{
+	wait_at_gate(NULL, &rival.gate, 1);
+}
+
+static void *rival_main(void *unused)
+{
+	is_rival = true;
+	rival.result = rival.call();
+	/* In case it took no lock. */
+	run_once(&before_lock);
+	return NULL;
+}
+
+static void launch_rival(void)
+{
+	gate_init(&rival.gate);
+	before_lock = hold_rival;
+	CHECK_EQ(0, pthread_create(&rival.thread, NULL, rival_main, NULL));
+	sem_wait(&rival.gate.entered);
+}
+
+static void finish_rival(struct twheel_timer *timer, void *arg, uint64_t count)
+{
+	sem_post(&rival.gate.opened);
+	pthread_join(rival.thread, NULL);
+}
+
+static int restart_for_an_hour(void)
+{
+	return twheel_timer_start_at(rival.timer, HOUR, rival.period);
+}
+
+static int cancel(void)
+{
+	return twheel_timer_cancel(rival.timer);
+}
+
+/* The rival's timer is due at one second, behind a callback that lets the rival finish. */
+static void prepare_race(int (*call)(void), int64_t period)
+{
+	started(finish_rival, NULL, SEC, 0);
+	rival.timer = started(note, "t", SEC, period);
+	rival.period = period;
+	rival.call = call;
+	CHECK_EQ(0, twheel_advance(twheel_dispatcher_wheel(dispatcher), SEC));
+}
+
+TEST_F(wheel, a_cancel_during_the_fetch_withdraws_the_call)
+{
+	OPEN_MANUAL();
+	for (int64_t period = 0; period <= SEC; period += SEC) {
+		prepare_race(cancel, period);
+		after_fetch = launch_rival;
+		ASSERT_EQ(1, twheel_dispatch(D, 0));
+		ASSERT_EQ(1, rival.result);
+	}
+	ADVANCE_TO(HOUR);
+	ASSERT_EQ(0, twheel_dispatch(D, 0));
+}
+
+TEST_F(wheel, a_cancel_after_the_rearm_withdraws_the_call)
+{
+	OPEN_MANUAL();
+	prepare_race(cancel, SEC);
+	after_rearm = launch_rival;
+	ASSERT_EQ(1, twheel_dispatch(D, 0));
+	ASSERT_EQ(1, rival.result);
+}
+
+TEST_F(wheel, a_restart_during_the_fetch_withdraws_the_call)
+{
+	OPEN_MANUAL();
+	for (int64_t period = 0; period <= SEC; period += SEC) {
+		prepare_race(restart_for_an_hour, period);
+		after_fetch = launch_rival;
+		ASSERT_EQ(1, twheel_dispatch(D, 0));
+		ASSERT_EQ(1, rival.result);
+	}
+	ADVANCE_TO(HOUR - 1);
+	ASSERT_EQ(0, twheel_dispatch(D, 0));
+	ADVANCE_TO(HOUR);
+	ASSERT_EQ(2, twheel_dispatch(D, 0));
+}
+
+TEST_F(wheel, a_slow_start_does_not_withdraw_its_own_call)
+{
+	OPEN_MANUAL();
+	rival.timer = started(note, "t", SEC, 0);
+	rival.call = restart_for_an_hour;
+	after_fetch = launch_rival;
+	ASSERT_EQ(0, twheel_dispatch(D, 0));
+
+	started(finish_rival, NULL, HOUR - SEC, 0);
+	ADVANCE_TO(HOUR);
+	ASSERT_EQ(2, twheel_dispatch(D, 0));
+	ASSERT_EQ(1, rival.result);
+	ASSERT_EQ(0, twheel_dispatch(D, 0));
+}
+
+TEST_F(wheel, a_slow_start_does_not_repeat_its_own_call)
+{
+	OPEN_MANUAL();
+	rival.timer = started(note, "t", SEC, 0);
+	rival.call = restart_for_an_hour;
+	after_fetch = launch_rival;
+	ASSERT_EQ(0, twheel_dispatch(D, 0));
+
+	ADVANCE_TO(HOUR);
+	ASSERT_EQ(1, twheel_dispatch(D, 0));
+	finish_rival(NULL, NULL, 1);
+	ASSERT_EQ(0, twheel_dispatch(D, 0));
+}
+#endif /* __SANITIZE_THREAD__ */
+
+TEST_HARNESS_MAIN

@@ -1,0 +1,155 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * The state of a dispatcher and of its callback timers.
+ *
+ * A dispatcher has a wheel of its own, with one key for each callback timer. Every
+ * timer is one-shot in the wheel, so that it can be changed through its cell; a periodic
+ * one is added again when its event is fetched.
+ *
+ * Events are fetched under the dispatcher's lock and become a list of due calls. A start
+ * or a cancel changes the wheel without that lock, and only then checks whether there
+ * may be a call to withdraw or to wait for:
+ *
+ *	dispatch				start or cancel
+ *	--------				---------------
+ *	dispatcher->fetching = true		change the timer in the wheel
+ *	take the timer's event			read dispatcher->fetching
+ *	timer->needs_lock = true		read timer->needs_lock
+ *	dispatcher->fetching = false		if either is set, take the lock
+ *
+ * If the change comes before the event is taken, the wheel itself withdraws the event.
+ * If it comes after, it finds one of the two flags set until the call has ended.
+ */
+#ifndef TW_DISPATCHER_STATE_H
+#define TW_DISPATCHER_STATE_H
+
+#include <pthread.h>
+#include <signal.h>
+#include <stdatomic.h>
+
+#include "handle.h"
+
+/* The most callbacks that one dispatch runs. */
+#define TW_DISPATCH_BATCH	256
+
+/* The period of a timer that has not been started since it was made. */
+#define TW_UNSTARTED		(-1)
+
+/**
+ * struct twheel_timer - a callback timer
+ * @dispatcher: Its lock guards the members that are not atomic.
+ * @period: Zero for one-shot, or TW_UNSTARTED.
+ * @key: Its key in the wheel, and its index in the dispatcher's timers.
+ * @needs_lock: The wheel does not hold the whole of its state, usually because its
+ *	callback is due or running.
+ * @unarmed: It is periodic and pending, but @next_deadline is not in the wheel.
+ * @freed: It becomes spare once its callback and its cancellers are done with it.
+ * @cancellers: Threads that are waiting for its callback to end.
+ * @callback: The function.
+ * @arg: Its argument.
+ * @count: The number of periods that the due call stands for.
+ * @next_deadline: Of a periodic timer, the deadline after those periods.
+ * @link: On the dispatcher's due, unarmed or spare list, else empty.
+ */
+struct twheel_timer {
+	struct twheel_dispatcher *dispatcher;
+	atomic_llong period;
+	u32 key;
+	atomic_bool needs_lock;
+	bool unarmed : 1;
+	bool freed : 1;
+	u16 cancellers;
+	twheel_callback *callback;
+	void *arg;
+	u64 count;
+	s64 next_deadline;
+	struct list_head link;
+};
+
+/**
+ * struct tw_thread - a dispatcher's background thread
+ * @lock: Held while the thread is started or stopped, outside the dispatcher's lock.
+ * @id: The thread.
+ * @stop_fd: An eventfd that wakes it to stop, or -1 if there is no thread.
+ * @stop: It must begin no more callbacks. Guarded by the dispatcher's lock.
+ * @result: Why it ended, if it was not told to.
+ * @program_mask: The signal mask of the thread that started it.
+ */
+struct tw_thread {
+	pthread_mutex_t lock;
+	pthread_t id;
+	int stop_fd;
+	bool stop;
+	int result;
+	sigset_t program_mask;
+};
+
+/**
+ * struct twheel_dispatcher - runs callbacks
+ * @wheel: Not shared with anything else.
+ * @fetching: Events may have left the wheel whose timers are not yet marked.
+ * @always_lock: Every start and cancel takes @lock.
+ * @limited: The wheel has max_timers.
+ * @thread: The background thread.
+ * @lock: Guards the members below. It is dropped around a callback.
+ * @changed: Signalled when a dispatch ends, when a callback with cancellers ends, and
+ *	when the background thread is told to stop.
+ * @timers: By key, spare ones included.
+ * @timer_count: How many.
+ * @timer_room: How many would fit.
+ * @spare: Timers that were freed.
+ * @due: Timers whose events were fetched and whose callbacks have not begun.
+ * @unarmed: Timers that are marked so and are not on @due.
+ * @dispatching: A thread is running the due callbacks. Others wait for their turn.
+ * @runner: That thread.
+ * @running: The timer whose callback it is in, or NULL.
+ * @events: Room for one fetch.
+ * @rearms: Room for the adds of its periodic timers.
+ */
+struct twheel_dispatcher {
+	struct twheel *wheel;
+	atomic_bool fetching;
+	bool always_lock;
+	bool limited;
+	struct tw_thread thread;
+
+	pthread_mutex_t lock;
+	pthread_cond_t changed;
+	struct twheel_timer **timers;
+	size_t timer_count;
+	size_t timer_room;
+	struct list_head spare;
+	struct list_head due;
+	struct list_head unarmed;
+	bool dispatching;
+	pthread_t runner;
+	struct twheel_timer *running;
+	struct twheel_event events[TW_DISPATCH_BATCH];
+	struct twheel_op rearms[TW_DISPATCH_BATCH];
+};
+
+static inline struct twheel_timer *tw_callback_of(const struct list_head *link)
+{
+	return container_of(link, struct twheel_timer, link);
+}
+
+/* A forked child must not take the locks: a thread that it lacks may hold them. */
+static inline bool tw_in_forked_child(const struct twheel_dispatcher *dispatcher)
+{
+	return dispatcher->wheel->orphaned;
+}
+
+/* With the lock held. */
+static inline bool tw_in_callback(const struct twheel_dispatcher *dispatcher)
+{
+	return dispatcher->dispatching && pthread_equal(dispatcher->runner, pthread_self());
+}
+
+/* After a change to the wheel without the lock: must the caller now take it? */
+static inline bool tw_callback_may_be_due(const struct twheel_timer *timer,
+					  const struct twheel_dispatcher *dispatcher)
+{
+	return unlikely(atomic_load(&dispatcher->fetching) || atomic_load(&timer->needs_lock));
+}
+
+#endif /* TW_DISPATCHER_STATE_H */
