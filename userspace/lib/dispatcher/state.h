@@ -53,7 +53,7 @@
  */
 struct twheel_timer {
 	struct twheel_dispatcher *dispatcher;
-	atomic_llong period;
+	atomic_llong period __aligned(8);
 	u32 key;
 	atomic_bool needs_lock;
 	bool unarmed : 1;
