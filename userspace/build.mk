@@ -33,11 +33,12 @@ LIB_CFLAGS := $(CORE_CFLAGS) -fPIC -fno-semantic-interposition -fno-plt -fno-str
 	$(if $(filter x86_64-%,$(shell $(CC) -dumpmachine)),-mcx16)
 $(LIB_OBJECTS): TW_CFLAGS += $(LIB_CFLAGS)
 
-# A callback's exception passes through this file. Debian's musl-gcc, which has no C++, cannot
+# A callback's exception passes through these files. Debian's musl-gcc, which has no C++, cannot
 # link the unwinder.
 HAS_UNWINDER = $(shell echo 'void _Unwind_Resume(void); int main(void) { _Unwind_Resume(); }' | \
 	$(CC) $(LDFLAGS) -x c -o /dev/null - 2>/dev/null && echo yes)
-$(O)/obj/userspace/lib/dispatcher/cleanup.o: TW_CFLAGS += $(if $(HAS_UNWINDER),-fexceptions)
+UNWOUND := $(call objects,userspace/lib/dispatcher/cleanup.c userspace/lib/dispatcher/dispatch.c)
+$(UNWOUND): TW_CFLAGS += $(if $(HAS_UNWINDER),-fexceptions)
 
 # With -flto, gcc's partial link would give bytecode, in which objcopy can hide nothing and
 # which strip removes. clang gives machine code, and does not know the option.

@@ -131,7 +131,7 @@ TEST_F(wheel, starting_and_cancelling_take_no_lock)
 			ASSERT_EQ(1, twheel_timer_try_cancel(timers[i]));
 			ASSERT_EQ(0, twheel_timer_start(timers[i], SEC, period));
 		}
-		ASSERT_EQ(0, locks_taken);
+		ASSERT_EQ(0, atomic_load(&locks_taken));
 		ADVANCE_TO(round * SEC);
 		ASSERT_EQ(2, twheel_dispatch(D, 0));
 		ASSERT_EQ(1, twheel_timer_cancel(timers[1]));

@@ -117,7 +117,7 @@ TEST_F(wheel, a_fault_on_the_thread_runs_the_programs_handler)
 	guard_page = mmap(NULL, 1, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 	signal(SIGSEGV, unprotect);
 	run_on_thread(touch_guard_page);
-	ASSERT_EQ(1, faults);
+	ASSERT_EQ(1, atomic_load(&faults));
 }
 
 static int check_program_mask(void)

@@ -110,12 +110,12 @@ TEST_F(wheel, cancel_waits_for_a_callback_that_restarts_itself)
 		ASSERT_EQ(-EALREADY, twheel_dispatcher_start_thread(D));
 		sem_wait(&slow.entered);
 		ASSERT_LE(0, twheel_timer_cancel(timer));
-		ASSERT_EQ(0, slow.inside);
+		ASSERT_EQ(0, atomic_load(&slow.inside));
 		calls_at_cancel = slow.calls;
 		sleep_ns(50 * MS);
 		ASSERT_EQ(0, twheel_dispatcher_stop_thread(D));
 		ASSERT_EQ(0, twheel_dispatcher_stop_thread(D));
-		ASSERT_EQ(calls_at_cancel, slow.calls);
+		ASSERT_EQ(calls_at_cancel, atomic_load(&slow.calls));
 		sem_init(&slow.entered, 0, 0);
 	}
 }
@@ -437,7 +437,7 @@ TEST_F(wheel, no_callback_starts_after_its_cancel)
 		pthread_create(&threads[i], NULL, churn, (void *)i);
 	for (int i = 0; i < 2; i++)
 		pthread_join(threads[i], NULL);
-	ASSERT_EQ(0, late_calls);
+	ASSERT_EQ(0, atomic_load(&late_calls));
 }
 
 static void count_call(struct twheel_timer *timer, void *total, uint64_t count)

@@ -82,7 +82,8 @@ static int listen_on_loopback(void)
 	int fd = socket(AF_INET, SOCK_STREAM | SOCK_NONBLOCK, 0);
 	socklen_t size = sizeof(address);
 
-	if (bind(fd, &address, size) || listen(fd, SOMAXCONN) || getsockname(fd, &address, &size))
+	if (bind(fd, (struct sockaddr *)&address, size) || listen(fd, SOMAXCONN) ||
+	    getsockname(fd, (struct sockaddr *)&address, &size))
 		err(1, "listen");
 	printf("listening on port %d\n", ntohs(address.sin_port));
 	fflush(stdout);

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: MIT
 /*
  * tw_run_with_cleanup() returns body(arg), and calls cleanup(arg) however the body is
- * left. For exceptions, this file must be compiled with -fexceptions.
+ * left. Both this file and the body need -fexceptions: without it, link-time optimization
+ * takes the body for one that cannot throw, and drops the cleanup.
  */
 
 #include <pthread.h>

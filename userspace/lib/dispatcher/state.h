@@ -37,8 +37,8 @@
 
 /**
  * struct twheel_timer - a callback timer
- * @dispatcher: Its lock guards the members that are not atomic.
  * @period: Zero for one-shot, or TW_UNSTARTED.
+ * @dispatcher: Its lock guards the members that are not atomic.
  * @key: Its key in the wheel, and its index in the dispatcher's timers.
  * @needs_lock: The wheel does not hold the whole of its state, usually because its
  *	callback is due or running.
@@ -52,8 +52,8 @@
  * @link: On the dispatcher's due, unarmed or spare list, else empty.
  */
 struct twheel_timer {
-	struct twheel_dispatcher *dispatcher;
 	atomic_llong period __aligned(8);
+	struct twheel_dispatcher *dispatcher;
 	u32 key;
 	atomic_bool needs_lock;
 	bool unarmed : 1;
