@@ -1,5 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0
 
+ifneq ($(filter 2.% 3.% 4.% 5.% 6.0,$(VERSION).$(PATCHLEVEL)),)
+$(error twheel needs Linux 6.1 or later, and these headers are for $(VERSION).$(PATCHLEVEL))
+endif
+
 obj-m := twheel.o
 
 twheel-y := $(addprefix module/, account.o device.o file.o ioctl.o main.o mmap.o named.o read.o \

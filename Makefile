@@ -26,9 +26,9 @@ else
 endif
 
 module: ## twheel.ko alone
-	@test -f $(MODULE_KDIR)/Makefile || { echo 'No kernel headers in $(MODULE_KDIR):' \
+	@test -f '$(MODULE_KDIR)/Makefile' || { echo 'No kernel headers in $(MODULE_KDIR):' \
 		'install them, or pass KDIR=path/to/kernel.' >&2; exit 1; }
-	$(MAKE) -C $(MODULE_KDIR) M=$(CURDIR) O= modules
+	MAKE='$(MAKE)' packaging/kbuild.sh '$(MODULE_KDIR)' "$$(pwd -P)" O= modules
 
 include userspace/build.mk
 include selftests/build.mk

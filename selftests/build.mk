@@ -6,7 +6,7 @@ KERNEL ?= $(if $(KDIR),$(abspath $(KDIR)),6.12)
 MINUTES ?= 20
 SEED ?= 1
 FUZZ_SECONDS ?= 60
-PLACES ?= host packaging 6.1 6.12 rt 7.3 arm64 debug
+PLACES ?= host toolchains packaging 6.1 6.12 rt 7.3 arm64 debug
 
 VM := selftests/vm
 JOBS = $(if $(findstring jobserver,$(MAKEFLAGS)),,-j$(shell nproc))
@@ -62,7 +62,7 @@ PARSER_OBJECTS := $(call objects,$(PARSER_SOURCES))
 $(O)/selftests/host/engine: $(CORE_OBJECTS)
 $(O)/selftests/host/text: $(PARSER_OBJECTS)
 
-.PHONY: guest guest-32 guest-arm64 programs-32 host-tests asan-programs tsan-programs
+.PHONY: guest guest-32 guest-arm64 programs-32 host-tests host-programs tsan-programs
 .PHONY: demo test test-all soak shell fuzz lint bench
 
 # The VM's files: programs in /usr/bin, and an installed kselftest tree in /kselftest.
@@ -89,11 +89,11 @@ guest-arm64:
 
 LIBRARY_TESTS := $(filter $(O)/selftests/library/%,$(TEST_PROGRAMS))
 
-asan-programs: $(LIBRARY_TESTS) $(O)/selftests/host/engine $(O)/selftests/host/text
+host-programs: $(LIBRARY_TESTS) $(O)/selftests/host/engine $(O)/selftests/host/text
 tsan-programs: $(LIBRARY_TESTS)
 
 host-tests: $(STATIC_LIB) $(SHARED_LIB) $(TOOL)
-	+$(BUILD) O=$(O)/asan TEST_CFLAGS=-DEMBEDDED_ONLY CFLAGS='-O1 -g' asan-programs \
+	+$(BUILD) O=$(O)/asan TEST_CFLAGS=-DEMBEDDED_ONLY CFLAGS='-O1 -g' host-programs \
 		SANITIZE='-fsanitize=address,undefined -fno-sanitize-recover=all'
 	+$(BUILD) O=$(O)/tsan TEST_CFLAGS=-DEMBEDDED_ONLY CFLAGS='-O1 -g' tsan-programs \
 		SANITIZE=-fsanitize=thread
@@ -116,7 +116,7 @@ test: ## all tests, on one kernel; KERNEL=debug picks it, T=device:reading picks
 	@$(BUILD) $(GUEST_TARGET) $(if $(T),,host-tests)
 	@selftests/run.sh $(O) $(if $(T),-t '$(T)',host) $(KERNEL)
 
-test-all: ## all tests on every supported kernel, and the packaging tests
+test-all: ## all tests on every supported kernel, toolchain and kind of package
 	@$(VM)/need.sh vm test all deb
 	@$(BUILD) guest-32 guest-arm64 host-tests
 	@selftests/run.sh $(O) $(PLACES)

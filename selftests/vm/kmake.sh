@@ -19,9 +19,10 @@ for source in "${sources[@]}"; do
 	[ -L "$out/$source" ] || { mkdir -p "$(dirname "$out/$source")" && ln -s "$top/$source" "$out/$source"; }
 done
 
-command=(make -s -j"$(nproc)" -C "$kernel_build" M="$(realpath "$out")" CONFIG_DEBUG_INFO_BTF_MODULES= "$@")
+command=("$top/packaging/kbuild.sh" "$kernel_build" "$(realpath "$out")" -s -j"$(nproc)"
+	CONFIG_DEBUG_INFO_BTF_MODULES= "$@")
 [ "$arch" = amd64 ] || command+=(ARCH=arm64 CROSS_COMPILE=aarch64-linux-gnu-)
-unset MAKEFLAGS MFLAGS MAKELEVEL O CC CFLAGS
+unset MAKE MAKEFLAGS MFLAGS MAKELEVEL O CC CFLAGS
 
 if [ -e "$kernel_dir/own-toolchain" ]; then
 	# That toolchain's /usr covers the host's, for this command alone.

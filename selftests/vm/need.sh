@@ -35,6 +35,8 @@ needs()
 		lint shellcheck shellcheck
 		fuzz,all clang clang
 		all musl-tools musl-gcc
+		all lld ld.lld
+		all llvm llvm-ar
 		deb build-essential /usr/share/build-essential
 		deb debhelper dh
 		deb dh-dkms dh_dkms
