@@ -6,10 +6,11 @@ endif
 
 obj-m := twheel.o
 
-twheel-y := $(addprefix module/, account.o device.o file.o ioctl.o main.o mmap.o named.o read.o \
-				 tick.o trace.o)
-twheel-y += $(addprefix module/core/, engine.o expire.o inspect.o map.o ops.o settings.o \
-				      store.o table.o wheel.o)
+twheel-y := $(addprefix module/, account.o alarm.o file.o host.o ioctl.o lifecycle.o main.o mmap.o \
+				 named.o read.o share.o tick.o trace.o)
+twheel-y += $(addprefix module/core/, chunk.o drain.o driver.o engine.o events.o expire.o index.o \
+				      inspect.o log.o ops.o reclaim.o settings.o store.o sweep.o \
+				      table.o wheel.o)
 
 # Distributions backport, so module/compat.h is told what the headers have, not their version.
 twheel-has = $(shell grep -qs '$(3)' $(srctree)/include/linux/$(2) && echo -DTW_HAVE_$(1))

@@ -13,6 +13,7 @@
 
 #include "account.h"
 #include "core/env.h"
+#include "share.h"
 
 static unsigned int max_user_wheels = 4096;
 module_param(max_user_wheels, uint, 0644);
@@ -20,7 +21,11 @@ MODULE_PARM_DESC(max_user_wheels, "Wheels that one user may have (default: 4096)
 
 static unsigned int max_user_mb;
 module_param(max_user_mb, uint, 0644);
-MODULE_PARM_DESC(max_user_mb, "MiB that one user's wheels may take (default: half of RAM)");
+MODULE_PARM_DESC(max_user_mb, "MiB that one user's wheels may take (default: 1/8 of low memory)");
+
+static unsigned int max_total_mb;
+module_param(max_total_mb, uint, 0644);
+MODULE_PARM_DESC(max_total_mb, "MiB that all users but root may take (default: 1/2 of low memory)");
 
 /* Exists while anything is charged to it. */
 struct tw_account {
@@ -28,15 +33,26 @@ struct tw_account {
 	kuid_t uid;
 	unsigned int wheels;
 	u64 bytes;
+	struct tw_share share;
 };
 
 static DEFINE_HASHTABLE(tw_accounts, 6);
 static DEFINE_MUTEX(tw_accounts_lock);
+/* Of all accounts but root's. */
+static u64 tw_total_bytes;
 
+/* The OOM killer cannot see this memory, so the defaults leave most of it to others. */
 void __init tw_account_init(void)
 {
+	unsigned long low_mb;
+	struct sysinfo info;
+
+	si_meminfo(&info);
+	low_mb = (info.totalram - info.totalhigh) / (SZ_1M / PAGE_SIZE);
 	if (!max_user_mb)
-		max_user_mb = totalram_pages() / 2 / (SZ_1M / PAGE_SIZE);
+		max_user_mb = low_mb / 8;
+	if (!max_total_mb)
+		max_total_mb = low_mb / 2;
 }
 
 /* A user namespace's many uids all count as the one user who made it. */
@@ -63,9 +79,23 @@ static struct tw_account *tw_account_find(kuid_t uid)
 	account = kzalloc(sizeof(*account), GFP_KERNEL);
 	if (account) {
 		account->uid = uid;
+		tw_share_setup(&account->share);
 		hash_add(tw_accounts, &account->node, __kuid_val(uid));
 	}
 	return account;
+}
+
+static bool tw_account_is_root(const struct tw_account *account)
+{
+	return uid_eq(account->uid, GLOBAL_ROOT_UID);
+}
+
+static bool tw_account_over_cap(const struct tw_account *account)
+	__must_hold(&tw_accounts_lock)
+{
+	if (account->bytes > (u64)READ_ONCE(max_user_mb) * SZ_1M)
+		return true;
+	return !tw_account_is_root(account) && tw_total_bytes > (u64)READ_ONCE(max_total_mb) * SZ_1M;
 }
 
 /* Charge the caller. Returns the account to uncharge later, or an ERR_PTR(). */
@@ -82,9 +112,11 @@ struct tw_account *tw_account_charge(unsigned int wheels, size_t bytes)
 	}
 	account->wheels += wheels;
 	account->bytes += bytes;
+	if (!tw_account_is_root(account))
+		tw_total_bytes += bytes;
 	if (wheels && account->wheels > READ_ONCE(max_user_wheels))
 		err = -EMFILE;
-	else if (account->bytes > (u64)READ_ONCE(max_user_mb) * SZ_1M)
+	else if (tw_account_over_cap(account))
 		err = -EDQUOT;
 	mutex_unlock(&tw_accounts_lock);
 
@@ -96,18 +128,31 @@ struct tw_account *tw_account_charge(unsigned int wheels, size_t bytes)
 
 void tw_account_uncharge(struct tw_account *account, unsigned int wheels, size_t bytes)
 {
+	bool unused;
+
 	mutex_lock(&tw_accounts_lock);
 	account->wheels -= wheels;
 	account->bytes -= bytes;
-	if (!account->bytes) {
+	if (!tw_account_is_root(account))
+		tw_total_bytes -= bytes;
+	unused = !account->bytes;
+	if (unused)
 		hash_del(&account->node);
+	mutex_unlock(&tw_accounts_lock);
+
+	if (unused) {
+		tw_share_destroy(&account->share);
 		kfree(account);
 	}
-	mutex_unlock(&tw_accounts_lock);
+}
+
+struct tw_share *tw_account_share(struct tw_account *account)
+{
+	return &account->share;
 }
 
 /* A zeroed page, charged to the caller's account and cgroup, or an ERR_PTR(). */
-struct page *tw_account_alloc_page(void)
+void *tw_account_alloc_page(void)
 {
 	struct tw_account *account = tw_account_charge(0, PAGE_SIZE);
 	struct page *page;
@@ -120,12 +165,18 @@ struct page *tw_account_alloc_page(void)
 		return ERR_PTR(-ENOMEM);
 	}
 	set_page_private(page, (unsigned long)account);
-	return page;
+	return page_address(page);
 }
 
-void tw_account_free_page(struct page *page)
+/* @memory may be NULL. */
+void tw_account_free_page(void *memory)
 {
+	struct page *page;
+
+	if (!memory)
+		return;
+	page = virt_to_page(memory);
 	tw_account_uncharge((struct tw_account *)page_private(page), 0, PAGE_SIZE);
 	set_page_private(page, 0);
-	put_page(page);
+	__free_page(page);
 }

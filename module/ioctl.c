@@ -1,14 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The ioctls. Each goes: copy in, validate, lock, change, unlock, copy out. */
 
 #include <linux/sched/signal.h>
 #include <linux/uaccess.h>
 
-#include "device.h"
+#include "core/driver.h"
+#include "ioctl.h"
+#include "lifecycle.h"
+#include "mmap.h"
 #include "named.h"
+#include "read.h"
 
-/* Operations, or entries, per lock hold. They are staged on the stack. */
-#define TW_BATCH	20
+/* Entries for each hold of the lock. They are staged on the stack. */
+#define TW_LIST_BATCH	24
 
 static long tw_ioctl_setup(struct tw_device *dev, const void __user *argp)
 {
@@ -19,81 +22,35 @@ static long tw_ioctl_setup(struct tw_device *dev, const void __user *argp)
 	return tw_device_setup(dev, &settings);
 }
 
-static noinline long tw_ioctl_info(struct tw_device *dev, void __user *argp)
+static noinline_for_stack long tw_ioctl_info(struct tw_device *dev, void __user *argp)
 {
-	struct twheel_info info = { .id = dev->id };
+	struct twheel_info info = { .id = dev->id, .flags = TWHEEL_INFO_JOBS };
 
 	if (tw_device_fixed(dev)) {
 		info.settings = dev->engine.settings;
-		info.flags = TWHEEL_INFO_FIXED;
-		tw_device_lock(dev);
-		tw_device_read_clock(dev);
-		info.now = dev->engine.now;
-		tw_device_unlock(dev);
+		info.flags |= TWHEEL_INFO_FIXED;
+		info.now = tw_driver_now(&dev->engine);
 	} else {
 		tw_device_complete_settings(&info.settings);
 		info.now = ktime_get_ns();
 	}
 	info.time_offset = tw_time_offset(info.settings.clock);
 	info.now += info.time_offset;
-	info.map_size = tw_mmap_size(&info.settings);
+	info.map_size = tw_mmap_cells_size(&info.settings);
 	info.cell_format = info.map_size ? TWHEEL_CELL_FORMAT : 0;
 	return copy_to_user(argp, &info, sizeof(info)) ? -EFAULT : 0;
 }
 
-/*
- * Give every operation a result. Once memory has run out, @no_memory says so, and
- * the rest of the call does not go through reclaim again for each operation.
- */
-static __always_inline void tw_apply(struct tw_device *dev, struct twheel_op *ops,
-				     unsigned int count, s64 offset, bool adds, int *no_memory)
-{
-	for (unsigned int done = 0; done < count;) {
-		tw_device_lock(dev);
-		if (adds)
-			tw_device_read_clock(dev);
-		done += tw_engine_apply(&dev->engine, ops + done, count - done, offset);
-		tw_device_unlock(dev);
-		if (likely(done == count))
-			return;
-
-		*no_memory = *no_memory ?: tw_device_grow(dev);
-		if (*no_memory)
-			ops[done++].result = *no_memory;
-	}
-}
-
-/* copy_from_user() is a loop behind two calls, and costs about 40 instructions more. */
-static __always_inline bool tw_get_op(struct twheel_op *op, const struct twheel_op __user *from)
-{
-	if (!user_read_access_begin(from, sizeof(*from)))
-		return false;
-	unsafe_get_user(op->key, &from->key, fault);
-	unsafe_get_user(op->time_ns, &from->time_ns, fault);
-	unsafe_get_user(op->period_ns, &from->period_ns, fault);
-	unsafe_get_user(op->if_deadline, &from->if_deadline, fault);
-	unsafe_get_user(op->opcode, &from->opcode, fault);
-	unsafe_get_user(op->flags, &from->flags, fault);
-	user_read_access_end();
-	return true;
-fault:
-	user_read_access_end();
-	return false;
-}
-
-static __always_inline long tw_ioctl_op(struct tw_device *dev, const void __user *argp, u16 opcode)
+static long tw_ioctl_op(struct tw_device *dev, const void __user *argp, u16 opcode)
 {
 	struct twheel_op op;
 	int no_memory = 0;
-	s64 offset = 0;
 
-	if (!tw_get_op(&op, argp))
+	if (copy_from_user(&op, argp, sizeof(op)))
 		return -EFAULT;
 	if (op.opcode != opcode)
 		return -EINVAL;
-	if (op.flags & (TWHEEL_ABSOLUTE | TWHEEL_IF_DEADLINE))
-		offset = tw_device_offset(dev);
-	tw_apply(dev, &op, 1, offset, opcode == TWHEEL_OP_ADD, &no_memory);
+	tw_driver_apply(&dev->engine, &op, 1, tw_device_offset(dev), &no_memory);
 	return op.result;
 }
 
@@ -119,10 +76,10 @@ static bool tw_get_ops(struct twheel_op *ops, struct twheel_op __user *from, uns
 	       !put_user(ops[count - 1].result, &from[count - 1].result);
 }
 
-static noinline long tw_ioctl_batch(struct tw_device *dev, const void __user *argp)
+static noinline_for_stack long tw_ioctl_batch(struct tw_device *dev, const void __user *argp)
 {
 	s64 offset = tw_device_offset(dev);
-	struct twheel_op ops[TW_BATCH];
+	struct twheel_op ops[TW_APPLY_BATCH];
 	struct twheel_batch_args args;
 	struct twheel_op __user *next;
 	int no_memory = 0;
@@ -135,11 +92,11 @@ static noinline long tw_ioctl_batch(struct tw_device *dev, const void __user *ar
 
 	next = u64_to_user_ptr(args.ops);
 	while (done < args.count && !fatal_signal_pending(current)) {
-		unsigned int count = min_t(u32, args.count - done, TW_BATCH);
+		unsigned int count = min_t(u32, args.count - done, TW_APPLY_BATCH);
 
 		if (!tw_get_ops(ops, next, count))
 			return done ? (long)done : -EFAULT;
-		tw_apply(dev, ops, count, offset, true, &no_memory);
+		tw_driver_apply(&dev->engine, ops, count, offset, &no_memory);
 		if (!tw_put_results(next, ops, count))
 			return done ? (long)done : -EFAULT;
 		next += count;
@@ -155,28 +112,26 @@ static long tw_ioctl_advance(struct tw_device *dev, const void __user *argp)
 
 	if (copy_from_user(&delta, argp, sizeof(delta)))
 		return -EFAULT;
-	return tw_tick_advance(dev, delta);
+	return tw_driver_advance(&dev->engine, delta);
 }
 
-static noinline long tw_ioctl_query(struct tw_device *dev, void __user *argp)
+static noinline_for_stack long tw_ioctl_query(struct tw_device *dev, void __user *argp)
 {
 	struct twheel_entry entry;
 	bool pending;
 
 	if (copy_from_user(&entry, argp, sizeof(entry)))
 		return -EFAULT;
-	if (entry.deadline || entry.period_ns || entry.flags || entry.reserved)
+	if (entry.deadline || entry.period_ns || entry.flags || entry.attempts)
 		return -EINVAL;
 
-	tw_device_lock(dev);
-	pending = tw_engine_query(&dev->engine, &entry, tw_device_offset(dev));
-	tw_device_unlock(dev);
+	pending = tw_driver_query(&dev->engine, &entry, tw_device_offset(dev));
 	return pending && copy_to_user(argp, &entry, sizeof(entry)) ? -EFAULT : pending;
 }
 
-static noinline long tw_ioctl_list(struct tw_device *dev, void __user *argp)
+static noinline_for_stack long tw_ioctl_list(struct tw_device *dev, void __user *argp)
 {
-	struct twheel_entry entries[TW_BATCH];
+	struct twheel_entry entries[TW_LIST_BATCH];
 	struct twheel_entry __user *to;
 	struct twheel_list_args args;
 	unsigned int found;
@@ -191,10 +146,9 @@ static noinline long tw_ioctl_list(struct tw_device *dev, void __user *argp)
 	max = min_t(u32, args.count, INT_MAX);
 	/* Stop at a step that finds nothing: the work must follow the entries returned. */
 	do {
-		tw_device_lock(dev);
-		found = tw_engine_list(&dev->engine, &args.cursor, entries,
-				       min_t(u32, max - total, TW_BATCH), tw_device_offset(dev));
-		tw_device_unlock(dev);
+		found = tw_driver_list(&dev->engine, &args.cursor, entries,
+				       min_t(u32, max - total, TW_LIST_BATCH),
+				       tw_device_offset(dev));
 		if (copy_to_user(to + total, entries, found * sizeof(*entries)))
 			return -EFAULT;
 		total += found;
@@ -204,23 +158,22 @@ static noinline long tw_ioctl_list(struct tw_device *dev, void __user *argp)
 	return copy_to_user(argp, &args, sizeof(args)) ? -EFAULT : (long)total;
 }
 
-static noinline long tw_ioctl_next(struct tw_device *dev, void __user *argp)
+static noinline_for_stack long tw_ioctl_next(struct tw_device *dev, void __user *argp)
 {
 	bool exact;
 	s64 time;
 
-	tw_device_lock(dev);
-	tw_device_read_clock(dev);
-	exact = tw_engine_next_due(&dev->engine, &time, tw_device_offset(dev));
-	tw_device_unlock(dev);
+	exact = tw_driver_next(&dev->engine, &time, tw_device_offset(dev));
 	return copy_to_user(argp, &time, sizeof(time)) ? -EFAULT : exact;
 }
 
-static noinline long tw_ioctl_stats(struct tw_device *dev, void __user *argp)
+static noinline_for_stack long tw_ioctl_stats(struct tw_device *dev, void __user *argp)
 {
 	struct twheel_stats stats;
+	int err = tw_device_stats(dev, &stats);
 
-	tw_device_stats(dev, &stats);
+	if (err)
+		return err;
 	return copy_to_user(argp, &stats, sizeof(stats)) ? -EFAULT : 0;
 }
 
@@ -232,50 +185,72 @@ static long tw_ioctl_wake(struct tw_device *dev, unsigned long arg)
 	return 0;
 }
 
-static noinline long tw_ioctl_other(struct file *file, unsigned int cmd, unsigned long arg)
+/* The access that @cmd needs, if it is one that fixes the wheel's settings; else 0. */
+static fmode_t tw_ioctl_access(unsigned int cmd)
+{
+	switch (cmd) {
+	case TWHEEL_IOC_ADD:
+	case TWHEEL_IOC_CANCEL:
+	case TWHEEL_IOC_BATCH:
+	case TWHEEL_IOC_CLEAR:
+	case TWHEEL_IOC_WAKE:
+	case TWHEEL_IOC_ADVANCE:
+		return FMODE_WRITE;
+	case TWHEEL_IOC_QUERY:
+	case TWHEEL_IOC_LIST:
+	case TWHEEL_IOC_NEXT:
+	case TWHEEL_IOC_STATS:
+		return FMODE_READ;
+	case TWHEEL_IOC_WAIT:
+	case TWHEEL_IOC_PUBLISH:
+		return FMODE_READ | FMODE_WRITE;
+	default:
+		return 0;
+	}
+}
+
+long tw_ioctl(struct file *file, unsigned int cmd, unsigned long arg)
 {
 	struct tw_device *dev = file->private_data;
 	void __user *argp = (void __user *)arg;
+	fmode_t access = tw_ioctl_access(cmd);
+	int err = access ? tw_file_use(file, access) : 0;
+
+	if (err)
+		return err;
 
 	switch (cmd) {
 	case TWHEEL_IOC_SETUP:
 		return tw_file_allows(file, FMODE_WRITE) ? tw_ioctl_setup(dev, argp) : -EACCES;
 	case TWHEEL_IOC_INFO:
 		return tw_ioctl_info(dev, argp);
+	case TWHEEL_IOC_ADD:
+		return tw_ioctl_op(dev, argp, TWHEEL_OP_ADD);
+	case TWHEEL_IOC_CANCEL:
+		return tw_ioctl_op(dev, argp, TWHEEL_OP_CANCEL);
 	case TWHEEL_IOC_BATCH:
-		return tw_file_use(file, FMODE_WRITE) ?: tw_ioctl_batch(dev, argp);
+		return tw_ioctl_batch(dev, argp);
+	case TWHEEL_IOC_CLEAR:
+		return arg ? -EINVAL : tw_driver_clear(&dev->engine);
 	case TWHEEL_IOC_WAIT:
-		return tw_file_use(file, FMODE_READ | FMODE_WRITE) ?: tw_ioctl_wait(dev, argp);
+		return tw_ioctl_wait(dev, argp);
 	case TWHEEL_IOC_WAKE:
-		return tw_file_use(file, FMODE_WRITE) ?: tw_ioctl_wake(dev, arg);
+		return tw_ioctl_wake(dev, arg);
 	case TWHEEL_IOC_ADVANCE:
-		return tw_file_use(file, FMODE_WRITE) ?: tw_ioctl_advance(dev, argp);
+		return tw_ioctl_advance(dev, argp);
 	case TWHEEL_IOC_QUERY:
-		return tw_file_use(file, FMODE_READ) ?: tw_ioctl_query(dev, argp);
+		return tw_ioctl_query(dev, argp);
 	case TWHEEL_IOC_LIST:
-		return tw_file_use(file, FMODE_READ) ?: tw_ioctl_list(dev, argp);
+		return tw_ioctl_list(dev, argp);
 	case TWHEEL_IOC_NEXT:
-		return tw_file_use(file, FMODE_READ) ?: tw_ioctl_next(dev, argp);
+		return tw_ioctl_next(dev, argp);
 	case TWHEEL_IOC_STATS:
-		return tw_file_use(file, FMODE_READ) ?: tw_ioctl_stats(dev, argp);
+		return tw_ioctl_stats(dev, argp);
 	case TWHEEL_IOC_PUBLISH:
-		return tw_file_use(file, FMODE_READ | FMODE_WRITE) ?: tw_ioctl_publish(dev, argp);
+		return tw_ioctl_publish(dev, argp);
 	case TWHEEL_IOC_UNPUBLISH:
 		return tw_ioctl_unpublish(argp);
 	default:
 		return -ENOTTY;
 	}
-}
-
-/* The two whose whole cost is the way in skip the search and its stack frame. */
-long tw_ioctl(struct file *file, unsigned int cmd, unsigned long arg)
-{
-	const void __user *argp = (const void __user *)arg;
-	struct tw_device *dev = file->private_data;
-
-	if (cmd == TWHEEL_IOC_ADD)
-		return tw_file_use(file, FMODE_WRITE) ?: tw_ioctl_op(dev, argp, TWHEEL_OP_ADD);
-	if (cmd == TWHEEL_IOC_CANCEL)
-		return tw_file_use(file, FMODE_WRITE) ?: tw_ioctl_op(dev, argp, TWHEEL_OP_CANCEL);
-	return tw_ioctl_other(file, cmd, arg);
 }

@@ -5,6 +5,8 @@
 #include <linux/module.h>
 
 #include "account.h"
+#include "file.h"
+#include "mmap.h"
 #include "named.h"
 
 static struct miscdevice tw_misc = {
@@ -19,12 +21,18 @@ static int __init tw_init(void)
 	int err;
 
 	tw_account_init();
-	err = tw_tick_init();
+	err = tw_alarm_init();
 	if (err)
 		return err;
-	err = tw_named_init();
+	err = tw_share_init();
 	if (err)
-		goto exit_tick;
+		goto exit_alarm;
+	err = tw_mmap_init();
+	if (err)
+		goto exit_share;
+	err = tw_named_init(&tw_fops);
+	if (err)
+		goto exit_mmap;
 	err = misc_register(&tw_misc);
 	if (err)
 		goto exit_named;
@@ -32,8 +40,12 @@ static int __init tw_init(void)
 
 exit_named:
 	tw_named_exit();
-exit_tick:
-	tw_tick_exit();
+exit_mmap:
+	tw_mmap_exit();
+exit_share:
+	tw_share_exit();
+exit_alarm:
+	tw_alarm_exit();
 	return err;
 }
 
@@ -41,7 +53,9 @@ static void __exit tw_exit(void)
 {
 	misc_deregister(&tw_misc);
 	tw_named_exit();
-	tw_tick_exit();
+	tw_mmap_exit();
+	tw_share_exit();
+	tw_alarm_exit();
 }
 
 module_init(tw_init);

@@ -1,109 +1,136 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Mapping the cells.
+ * A fault allocates nothing. Where the engine has no page it maps one of zeros, whose
+ * cells are closed and whose buckets are empty, so the caller goes on to an ioctl. When
+ * the engine gains or loses a page, that offset is unmapped from every process.
  *
- * After the keys' pages comes one more. Its last cell shows the manual clock, and
- * all of its cells read as armed and closed, which means "ask the kernel". So it
- * can stand in for any page that cannot be had. A process at its cap then gets an
- * errno from the ioctl instead of SIGBUS from a load.
+ * Pages are mapped by frame number, so nothing can take a reference to one, and it can
+ * be freed as soon as it has been unmapped.
  */
 
-#include "account.h"
+#include <linux/magic.h>
+#include <linux/mount.h>
+#include <linux/pseudo_fs.h>
+
 #include "compat.h"
-#include "core/cell.h"
-#include "device.h"
+#include "mmap.h"
 
-size_t tw_mmap_size(const struct twheel_settings *settings)
+/* Each area begins at a multiple of this. */
+#define TW_AREA_PAGES	((pgoff_t)(TWHEEL_MAP_POOL >> PAGE_SHIFT))
+
+static struct vfsmount *tw_mount;
+
+static bool tw_area_is_read_only(s64 offset)
 {
-	if (settings->flags & TWHEEL_NO_CELLS)
+	return offset >= TWHEEL_MAP_NODES;
+}
+
+static size_t tw_area_size(const struct tw_device *dev, pgoff_t area)
+{
+	switch (area) {
+	case TWHEEL_MAP_CELLS / TWHEEL_MAP_POOL:
+		return tw_mmap_cells_size(&dev->engine.settings);
+	case TWHEEL_MAP_POOL / TWHEEL_MAP_POOL:
+		return TWHEEL_POOL_SIZE * sizeof(struct twheel_cell);
+	case TWHEEL_MAP_LOG / TWHEEL_MAP_POOL:
+		return PAGE_SIZE;
+	case TWHEEL_MAP_NODES / TWHEEL_MAP_POOL:
+		return TWHEEL_POOL_SIZE * sizeof(struct twheel_node);
+	case TWHEEL_MAP_BUCKETS / TWHEEL_MAP_POOL:
+		return TWHEEL_POOL_SIZE * sizeof(u32);
+	default:
 		return 0;
-	return PAGE_ALIGN(settings->direct_keys * sizeof(struct twheel_cell)) + PAGE_SIZE;
+	}
 }
 
-static pgoff_t tw_mmap_pages(const struct tw_device *dev)
+static struct page *tw_page_at(struct tw_device *dev, s64 offset)
+	__must_hold(&dev->map_lock)
 {
-	return tw_mmap_size(&dev->engine.settings) / PAGE_SIZE;
+	void *memory;
+
+	if (offset == TWHEEL_MAP_LOG)
+		return virt_to_page(dev->engine.log.shared);
+	spin_lock_bh(&dev->lock);
+	memory = tw_store_mapped_page(&dev->engine.store, offset);
+	spin_unlock_bh(&dev->lock);
+	if (memory)
+		return virt_to_page(memory);
+	/* A swap can still land on a cell whose page has just gone, so that must be writable. */
+	return tw_area_is_read_only(offset) ? ZERO_PAGE(0) : virt_to_page(dev->stand_in);
 }
 
-void tw_mmap_show_clock(struct tw_device *dev)
-{
-	struct twheel_cell *cells;
-
-	if (!dev->last_page)
-		return;
-	cells = page_address(dev->last_page);
-	tw_cell_set_visit(&cells[TW_CELLS_PER_PAGE - 1], dev->engine.now);
-}
-
-/* Before the wheel is in use, so without its lock. */
-int tw_mmap_setup(struct tw_device *dev)
-{
-	struct twheel_cell *cells;
-	struct page *page;
-
-	if (!tw_mmap_pages(dev))
-		return 0;
-	page = tw_account_alloc_page();
-	if (IS_ERR(page))
-		return PTR_ERR(page);
-
-	cells = page_address(page);
-	for (unsigned int i = 0; i < TW_CELLS_PER_PAGE; i++)
-		tw_cell_set(&cells[i], true);
-	list_add(&page->lru, &dev->pages);
-	dev->last_page = page;
-	tw_mmap_show_clock(dev);
-	return 0;
-}
-
-static struct page *tw_cell_page(struct tw_device *dev, pgoff_t index)
-{
-	struct twheel_cell *cells;
-
-	if (index == tw_mmap_pages(dev) - 1)
-		return dev->last_page;
-	do {
-		tw_device_lock(dev);
-		cells = tw_engine_cell_page(&dev->engine, index);
-		tw_device_unlock(dev);
-	} while (!cells && !tw_device_grow(dev));
-	return cells ? virt_to_page(cells) : dev->last_page;
-}
-
-/* The mapping holds the file, so the wheel and its pages outlive it. */
+/* The mapping holds the file, so the wheel outlives it. */
 static vm_fault_t tw_fault(struct vm_fault *vmf)
 {
 	struct tw_device *dev = vmf->vma->vm_private_data;
+	struct page *page;
+	vm_fault_t result;
 
-	if (vmf->pgoff >= tw_mmap_pages(dev))
-		return VM_FAULT_SIGBUS;
-	vmf->page = tw_cell_page(dev, vmf->pgoff);
-	get_page(vmf->page);
-	return 0;
+	mutex_lock(&dev->map_lock);
+	page = tw_page_at(dev, (s64)vmf->pgoff << PAGE_SHIFT);
+	result = vmf_insert_pfn(vmf->vma, vmf->address, page_to_pfn(page));
+	mutex_unlock(&dev->map_lock);
+	return result;
 }
 
 static const struct vm_operations_struct tw_vm_ops = {
 	.fault = tw_fault,
 };
 
-int tw_mmap(struct file *file, struct vm_area_struct *vma)
+/* The engine has gained or lost the page at @offset. Make every process fault on it again. */
+void tw_mmap_invalidate(struct tw_device *dev, s64 offset)
 {
-	struct tw_device *dev = file->private_data;
-	int err = tw_file_use(file, FMODE_READ | FMODE_WRITE);
-	pgoff_t pages;
+	mutex_lock(&dev->map_lock);
+	unmap_mapping_range(dev->inode->i_mapping, offset, PAGE_SIZE, 1);
+	mutex_unlock(&dev->map_lock);
+}
 
-	if (err)
-		return err;
-	pages = tw_mmap_pages(dev);
-	if (!pages)
+int tw_mmap(struct tw_device *dev, struct vm_area_struct *vma)
+{
+	pgoff_t pages = tw_area_size(dev, vma->vm_pgoff / TW_AREA_PAGES) >> PAGE_SHIFT;
+	pgoff_t first = vma->vm_pgoff % TW_AREA_PAGES;
+
+	if (!dev->stand_in)
 		return -ENODEV;
-	if (!(vma->vm_flags & VM_SHARED) || vma->vm_pgoff > pages ||
-	    vma_pages(vma) > pages - vma->vm_pgoff)
+	if (!(vma->vm_flags & VM_SHARED) || first > pages || vma_pages(vma) > pages - first)
 		return -EINVAL;
-
-	/* Else mlockall() or a core dump would allocate every page. */
-	vm_flags_set(vma, VM_IO | VM_DONTEXPAND | VM_DONTDUMP);
+	if (tw_area_is_read_only((s64)vma->vm_pgoff << PAGE_SHIFT)) {
+		/* The engine trusts the index, so mprotect() must not make it writable. */
+		if (vma->vm_flags & VM_WRITE)
+			return -EACCES;
+		vm_flags_clear(vma, VM_MAYWRITE);
+	}
+	vm_flags_set(vma, VM_PFNMAP | VM_IO | VM_DONTEXPAND | VM_DONTDUMP);
 	vma->vm_ops = &tw_vm_ops;
 	vma->vm_private_data = dev;
 	return 0;
+}
+
+/* Every open of /dev/twheel has the same inode, so each wheel needs one of its own. */
+struct inode *tw_mmap_new_inode(void)
+{
+	return alloc_anon_inode(tw_mount->mnt_sb);
+}
+
+static int tw_fs_init_context(struct fs_context *context)
+{
+	return init_pseudo(context, ANON_INODE_FS_MAGIC) ? 0 : -ENOMEM;
+}
+
+/* It has no owner, or its mount would keep the module loaded. */
+static struct file_system_type tw_fs_type = {
+	.name = "twheel",
+	.init_fs_context = tw_fs_init_context,
+	.kill_sb = kill_anon_super,
+};
+
+int __init tw_mmap_init(void)
+{
+	tw_mount = kern_mount(&tw_fs_type);
+	return PTR_ERR_OR_ZERO(tw_mount);
+}
+
+void tw_mmap_exit(void)
+{
+	kern_unmount(tw_mount);
 }

@@ -18,6 +18,7 @@
 #include <linux/xarray.h>
 
 #include "compat.h"
+#include "lifecycle.h"
 #include "named.h"
 
 #define TW_NODE_PREFIX	"twheel-"
@@ -228,11 +229,11 @@ long tw_ioctl_unpublish(const void __user *argp)
 	return 0;
 }
 
-int __init tw_named_init(void)
+int __init tw_named_init(const struct file_operations *fops)
 {
 	int err;
 
-	err = __register_chrdev(tw_major, 0, TW_MINORS, "twheel", &tw_fops);
+	err = __register_chrdev(tw_major, 0, TW_MINORS, "twheel", fops);
 	if (err < 0)
 		return err;
 	if (!tw_major)

@@ -5,7 +5,7 @@
 
 #include "device.h"
 
-int tw_named_init(void);
+int tw_named_init(const struct file_operations *fops);
 void tw_named_exit(void);
 struct tw_device *tw_named_get(const struct file *file);
 long tw_ioctl_publish(struct tw_device *dev, const void __user *argp);

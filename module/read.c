@@ -1,21 +1,31 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Waiting for events, and handing them over. */
 
 #include <linux/poll.h>
 #include <linux/sched/signal.h>
 #include <linux/uaccess.h>
 #include <linux/uio.h>
 
-#include "device.h"
+#include "core/driver.h"
+#include "lifecycle.h"
+#include "read.h"
 
 #define TW_EVENT_SIZE	sizeof(struct twheel_event)
-/* Events per lock hold. They are staged on the stack. */
-#define TW_READ_BATCH	24
+/* How long a reader that was woken without taking its event has to come for it. */
+#define TW_RELAY_DELAY	(HZ / 10)
 
-void tw_wake_one(struct tw_device *dev)
-{
-	wake_up_interruptible_poll(&dev->readers, EPOLLIN | EPOLLRDNORM);
-}
+/**
+ * struct tw_wait - one call's wait
+ * @to: Where events go, or NULL to leave them in the wheel.
+ * @until: When to give up, or NULL for never.
+ * @stop: The caller's stop word, or NULL.
+ * @block: Whether to sleep at all.
+ */
+struct tw_wait {
+	struct iov_iter *to;
+	ktime_t *until;
+	const u32 __user *stop;
+	bool block;
+};
 
 void tw_wake_all(struct tw_device *dev)
 {
@@ -47,69 +57,6 @@ __poll_t tw_poll(struct file *file, struct poll_table_struct *table)
 	return tw_readable(dev) ? EPOLLIN | EPOLLRDNORM : 0;
 }
 
-/* Copy what can be copied without sleeping. Returns how many whole events that was. */
-static unsigned int tw_copy_events(const struct twheel_event *events, unsigned int count,
-				   struct iov_iter *to)
-{
-	size_t copied;
-
-	pagefault_disable();
-	copied = copy_to_iter(events, count * TW_EVENT_SIZE, to);
-	pagefault_enable();
-	if (copied % TW_EVENT_SIZE)
-		iov_iter_revert(to, copied % TW_EVENT_SIZE);
-	return copied / TW_EVENT_SIZE;
-}
-
-/* A real write, because memory tags and protection keys can refuse a present page. */
-static bool tw_fault_in_event(struct iov_iter *to)
-{
-	size_t zeroed = iov_iter_zero(TW_EVENT_SIZE, to);
-
-	iov_iter_revert(to, zeroed);
-	return zeroed == TW_EVENT_SIZE;
-}
-
-/*
- * Take events until @to is full or there are none. Returns how many, or an error.
- *
- * The copy is made under the lock. Taking an event first would lose it to a bad
- * buffer, and putting it back would undo a cancel that came in between.
- */
-static ssize_t tw_take(struct tw_device *dev, struct iov_iter *to)
-{
-	struct twheel_event events[TW_READ_BATCH];
-	struct tw_engine *engine = &dev->engine;
-	s64 offset = tw_device_offset(dev);
-	size_t batch = TW_READ_BATCH;
-	ssize_t total = 0;
-
-	/* A reader that is being killed would take its events with it. */
-	while (!fatal_signal_pending(current)) {
-		size_t room = min(iov_iter_count(to) / TW_EVENT_SIZE, batch);
-		unsigned int found, copied;
-		bool more;
-
-		tw_device_lock(dev);
-		tw_device_read_clock(dev);
-		found = tw_engine_peek(engine, events, room, offset);
-		copied = found ? tw_copy_events(events, found, to) : 0;
-		tw_engine_consume(engine, copied);
-		more = engine->ready_count || tw_engine_behind(engine);
-		tw_device_unlock(dev);
-
-		total += copied;
-		if (!more || iov_iter_count(to) < TW_EVENT_SIZE)
-			return total;
-		if (copied < found && !tw_fault_in_event(to))
-			return total ?: -EFAULT;
-		/* A copy that runs into a bad page may give up well before it. */
-		batch = copied < found ? 1 : TW_READ_BATCH;
-		cond_resched();
-	}
-	return total ?: -EINTR;
-}
-
 /* Sleep unless there is a reason not to. Returns false if @until has passed. */
 static bool tw_sleep(struct tw_device *dev, int wakes, ktime_t *until)
 {
@@ -133,42 +80,62 @@ static int tw_stop_error(const u32 __user *stop)
 	return stopped ? -ESHUTDOWN : 0;
 }
 
-/* Returns the number of events, 0 if none came, or an error. A NULL @until is no limit. */
-static ssize_t tw_wait(struct tw_device *dev, struct iov_iter *to, bool block, ktime_t *until,
-		       const u32 __user *stop)
+static ssize_t tw_take(struct tw_device *dev, struct iov_iter *to)
 {
+	if (!to)
+		return tw_driver_await(&dev->engine);
+	return tw_driver_take(&dev->engine, to, iov_iter_count(to) / TW_EVENT_SIZE,
+			      tw_device_offset(dev));
+}
+
+/* Returns the number of events, 0 if none came, or an error. */
+static ssize_t tw_wait(struct tw_device *dev, const struct tw_wait *wait)
+{
+	bool block = wait->block;
 	ssize_t result;
 
 	for (;;) {
 		/* Pairs with the release in tw_wake_all(). */
 		int wakes = atomic_read_acquire(&dev->wakes);
 
-		result = tw_stop_error(stop) ?: tw_take(dev, to);
+		result = tw_stop_error(wait->stop);
+		if (!result)
+			result = tw_take(dev, wait->to);
 		if (result || !block)
 			break;
 		if (signal_pending(current)) {
 			result = -ERESTARTSYS;
 			break;
 		}
-		block = tw_sleep(dev, wakes, until);
+		block = tw_sleep(dev, wakes, wait->until);
 	}
+	if (!result || !wq_has_sleeper(&dev->readers))
+		return result;
 
-	/* One wake-up can stand for many events, or have come to a reader that gave up. */
-	if (result && tw_readable(dev))
-		tw_wake_one(dev);
+	if (result > 0 && !wait->to) {
+		/* The caller has had the wake-up, and may be killed before it takes the event. */
+		mod_delayed_work(tw_workqueue, &dev->relay, TW_RELAY_DELAY);
+	} else if (tw_readable(dev)) {
+		/* One wake-up can stand for many events, or have come to a reader that gave up. */
+		tw_device_announce(dev);
+	}
 	return result;
 }
 
 ssize_t tw_read_iter(struct kiocb *iocb, struct iov_iter *to)
 {
 	struct file *file = iocb->ki_filp;
-	bool block = !(file->f_flags & O_NONBLOCK) && !(iocb->ki_flags & IOCB_NOWAIT);
+	const struct tw_wait wait = {
+		.to = to,
+		.block = !(file->f_flags & O_NONBLOCK) && !(iocb->ki_flags & IOCB_NOWAIT),
+	};
 	ssize_t result;
 
 	if (iov_iter_count(to) < TW_EVENT_SIZE)
 		return -EINVAL;
-	result = tw_file_use(file, FMODE_READ | FMODE_WRITE) ?:
-		 tw_wait(file->private_data, to, block, NULL, NULL);
+	result = tw_file_use(file, FMODE_READ | FMODE_WRITE);
+	if (!result)
+		result = tw_wait(file->private_data, &wait);
 	if (result <= 0)
 		return result ?: -EAGAIN;
 	return result * TW_EVENT_SIZE;
@@ -177,15 +144,15 @@ ssize_t tw_read_iter(struct kiocb *iocb, struct iov_iter *to)
 long tw_ioctl_wait(struct tw_device *dev, struct twheel_wait_args __user *argp)
 {
 	struct twheel_wait_args args;
+	struct tw_wait wait = {};
 	struct iovec buffer;
 	struct iov_iter to;
-	ktime_t until = 0;
 	ssize_t result;
-	bool limited;
+	ktime_t until;
 
 	if (copy_from_user(&args, argp, sizeof(args)))
 		return -EFAULT;
-	if (args.flags || !args.count)
+	if (args.flags & ~TWHEEL_WAIT_ONLY || !args.count)
 		return -EINVAL;
 
 	buffer.iov_base = u64_to_user_ptr(args.events);
@@ -194,16 +161,19 @@ long tw_ioctl_wait(struct tw_device *dev, struct twheel_wait_args __user *argp)
 		return -EFAULT;
 	iov_iter_init(&to, READ, &buffer, 1, buffer.iov_len);
 
-	limited = args.timeout_ns > 0 && args.timeout_ns != TWHEEL_FOREVER;
-	if (limited)
+	wait.to = args.flags & TWHEEL_WAIT_ONLY ? NULL : &to;
+	wait.stop = u64_to_user_ptr(args.stop);
+	wait.block = args.timeout_ns > 0;
+	if (wait.block && args.timeout_ns != TWHEEL_FOREVER) {
 		until = ktime_add_safe(ktime_get(), args.timeout_ns);
-	result = tw_wait(dev, &to, args.timeout_ns > 0, limited ? &until : NULL,
-			 u64_to_user_ptr(args.stop));
+		wait.until = &until;
+	}
+	result = tw_wait(dev, &wait);
 	if (result != -ERESTARTSYS)
 		return result;
 
 	/* As with ppoll(): a handler ends the wait, a stop or a freeze only pauses it. */
-	if (limited && put_user(max_t(s64, until - ktime_get(), 0), &argp->timeout_ns))
+	if (wait.until && put_user(max_t(s64, *wait.until - ktime_get(), 0), &argp->timeout_ns))
 		return -EINTR;
 	return -ERESTARTNOHAND;
 }

@@ -29,9 +29,9 @@ TEST_SCRIPTS := $(filter-out $(if $(CROSS),%/loops.sh %/cxx.sh), \
 	$(wildcard selftests/tool/*.sh selftests/system/*.sh selftests/examples/*.sh))
 MODEL_OBJECTS := $(call objects,selftests/model/*.c)
 
-$(O)/obj/selftests/%.o: TW_CFLAGS += -Wno-sign-compare -Wno-missing-field-initializers \
+TEST_FLAGS = -Wno-sign-compare -Wno-missing-field-initializers \
 	-Iselftests/include -Iselftests/model -isystem $(KSELFTEST) $(TEST_CFLAGS)
-$(O)/obj/selftests/host/engine.o: TW_CFLAGS += $(CORE_CFLAGS) -mcx16
+$(O)/obj/selftests/%.o: TW_CFLAGS += $(TEST_FLAGS) $(RIG_CFLAGS)
 $(O)/obj/selftests/host/text.o: TW_CFLAGS += -Iuserspace/tool
 
 $(O)/selftests/%: $(O)/obj/selftests/%.o $(MODEL_OBJECTS) $(STATIC_LIB)
@@ -59,7 +59,21 @@ $(O)/selftests/runtimes/tsan: LINK += -fsanitize=thread
 
 PARSER_OBJECTS := $(call objects,$(PARSER_SOURCES))
 
-$(O)/selftests/host/engine: $(CORE_OBJECTS)
+# These link the core itself to a backend of their own. With tiny chunks a few timers span many.
+RIG_SOURCES := $(wildcard selftests/rig/*.c module/core/*.c)
+RIG_TESTS := $(addprefix $(O)/selftests/host/,engine engine_tiny_chunks races)
+
+$(O)/obj/selftests/rig/%.o $(O)/obj/selftests/host/engine.o $(O)/obj/selftests/host/races.o: \
+	RIG_CFLAGS = $(LIB_CFLAGS) -Iselftests/rig
+$(O)/obj/tiny/%.o: TW_CFLAGS += $(TEST_FLAGS) $(LIB_CFLAGS) -Iselftests/rig -DTW_CHUNK_ENTRIES=2u
+$(O)/obj/tiny/%.o: %.c
+	$(call say,CC) $(COMPILE)
+
+$(O)/selftests/host/engine $(O)/selftests/host/races: $(call objects,$(RIG_SOURCES))
+$(O)/selftests/host/engine_tiny_chunks: $(patsubst %.c,$(O)/obj/tiny/%.o,selftests/host/engine.c \
+		$(RIG_SOURCES)) $(MODEL_OBJECTS) $(STATIC_LIB)
+	$(call say,LD) $(LINK) $^
+
 $(O)/selftests/host/text: $(PARSER_OBJECTS)
 
 .PHONY: guest guest-32 guest-arm64 programs-32 host-tests host-programs tsan-programs
@@ -89,7 +103,7 @@ guest-arm64:
 
 LIBRARY_TESTS := $(filter $(O)/selftests/library/%,$(TEST_PROGRAMS))
 
-host-programs: $(LIBRARY_TESTS) $(O)/selftests/host/engine $(O)/selftests/host/text
+host-programs: $(LIBRARY_TESTS) $(RIG_TESTS) $(O)/selftests/host/text
 tsan-programs: $(LIBRARY_TESTS)
 
 host-tests: $(STATIC_LIB) $(SHARED_LIB) $(TOOL)
@@ -146,7 +160,7 @@ lint: ## checkpatch, shellcheck, sparse, and every warning as an error
 	@$(VM)/need.sh vm test bench lint
 	@selftests/lint.sh
 	@$(BUILD) O=$(O)/lint WERROR=1 guest $(O)/lint/bin/twheel-bench \
-		$(addprefix $(O)/lint/selftests/host/,engine text)
+		$(addprefix $(O)/lint/selftests/host/,engine races text)
 	@echo 'Lint is clean.'
 
 bench: ## measure against other timer facilities; FILTER=reset picks, FULL=1 adds ten million

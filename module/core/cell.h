@@ -1,59 +1,59 @@
 /* SPDX-License-Identifier: GPL-2.0 OR MIT */
 /*
- * The engine's side of the cell protocol; the uapi header has the other side.
+ * The engine's side of the cell protocol. The uapi header has the other side.
  *
- * Cells are hostile input. Only an open cell's word is ever read, only the value
- * that closes it changes a timer, and every value is a valid state. The truth
- * about a closed cell is in its timer. Nothing here retries, so no writer can
- * hold the engine up.
+ * Cells are hostile input. The engine goes by its own record of which cells are open,
+ * reads only their words, and takes every value as a valid state. Nothing here retries,
+ * so no writer can hold the engine up.
  */
 #ifndef TW_CELL_H
 #define TW_CELL_H
 
 #include "env.h"
 
-static inline atomic64_t *tw_cell_word(struct twheel_cell *cell)
+#define TW_CELL_CLOSED		0ULL
+/* Deadlines from this one on cannot be told from a vacant cell's. */
+#define TW_CELL_TIME_LIMIT	(TWHEEL_TIME_MAX - 1)
+
+static inline u64 tw_word_armed(s64 deadline)
 {
-	return (atomic64_t *)&cell->word;
+	return (u64)deadline << TWHEEL_CELL_SHIFT | TWHEEL_CELL_OPEN | TWHEEL_CELL_ARMED;
 }
 
-/* What an open cell's word says: a deadline, or -1 if the timer was cancelled. */
-static inline s64 tw_cell_decode(u64 word)
+static inline bool tw_word_is_armed(u64 word)
 {
-	return word & TWHEEL_CELL_ARMED ? (s64)(word >> TWHEEL_CELL_SHIFT) : -1;
+	return word & TWHEEL_CELL_ARMED;
 }
 
-static inline s64 tw_cell_peek(struct twheel_cell *cell)
+static inline s64 tw_word_deadline(u64 word)
 {
-	return tw_cell_decode(atomic64_read(tw_cell_word(cell)));
+	return word >> TWHEEL_CELL_SHIFT;
+}
+
+static inline u64 tw_cell_read(struct twheel_cell *cell)
+{
+	return atomic64_read((atomic64_t *)&cell->word);
 }
 
 /*
- * Send every writer to the ioctl, and learn what they had done. This is an
- * exchange because clearing one bit is a retry loop on x86.
+ * Send every writer to the ioctl, and learn what they had done. This is an exchange
+ * because clearing one bit is a retry loop on x86.
  */
-static inline s64 tw_cell_close(struct twheel_cell *cell)
+static inline u64 tw_cell_close(struct twheel_cell *cell)
 {
-	return tw_cell_decode(atomic64_xchg(tw_cell_word(cell), TWHEEL_CELL_ARMED));
+	return atomic64_xchg((atomic64_t *)&cell->word, TW_CELL_CLOSED);
 }
 
-/* Say whether the timer of a closed cell is pending. */
-static inline void tw_cell_set(struct twheel_cell *cell, bool pending)
+/* For a closed cell. The release keeps a writer from pairing @word with an old key. */
+static inline void tw_cell_set(struct twheel_cell *cell, u64 word)
 {
-	atomic64_set_release(tw_cell_word(cell), pending ? TWHEEL_CELL_ARMED : 0);
+	atomic64_set_release((atomic64_t *)&cell->word, word);
 }
 
-/* Only while the cell is closed, when no writer's swap can succeed. */
-static inline void tw_cell_set_visit(struct twheel_cell *cell, s64 visit)
+/* Make every 16-byte swap that was begun before now fail. */
+static inline void tw_cell_stamp(struct twheel_cell *cell, u64 stamp)
 {
-	atomic64_set((atomic64_t *)&cell->visit, visit);
-}
-
-/* The release keeps a writer from pairing the new word with the old visit. */
-static inline void tw_cell_open(struct twheel_cell *cell, s64 deadline)
-{
-	atomic64_set_release(tw_cell_word(cell), (u64)deadline << TWHEEL_CELL_SHIFT |
-			     TWHEEL_CELL_OPEN | TWHEEL_CELL_ARMED);
+	atomic64_set((atomic64_t *)&cell->stamp, stamp);
 }
 
 #endif /* TW_CELL_H */

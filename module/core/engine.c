@@ -2,7 +2,15 @@
 /* The engine's life and its sense of time. */
 
 #include "engine.h"
-#include "nanos.h"
+
+static void tw_engine_free_slots(struct tw_engine *engine)
+{
+	for (unsigned int i = 0; i < engine->wheel.level_count; i++) {
+		tw_free(engine->wheel.levels[i].slots);
+		tw_free(engine->wheel.levels[i].occupied);
+	}
+	memset(engine, 0, sizeof(*engine));
+}
 
 /**
  * tw_engine_init() - make an engine with no timers; may sleep
@@ -10,6 +18,8 @@
  * @settings: From tw_settings_complete().
  * @id: For tracepoints.
  * @secret: Random.
+ *
+ * A wheel with cells then needs tw_engine_attach_log().
  *
  * Return: 0 or -ENOMEM.
  */
@@ -29,58 +39,65 @@ int tw_engine_init(struct tw_engine *engine, const struct twheel_settings *setti
 		level->slots = tw_zalloc(slots_size);
 		level->occupied = tw_zalloc(bitmap_size);
 		if (!level->slots || !level->occupied) {
-			tw_engine_destroy(engine);
+			tw_engine_free_slots(engine);
 			return -ENOMEM;
 		}
-		engine->memory += roundup_pow_of_two(slots_size) + roundup_pow_of_two(bitmap_size);
+		engine->slot_bytes += roundup_pow_of_two(slots_size) +
+				      roundup_pow_of_two(bitmap_size);
 	}
-	tw_wheel_start(wheel);
 
-	INIT_LIST_HEAD(&engine->ready);
 	engine->settings = *settings;
 	engine->id = id;
 	engine->max_timers = settings->max_timers ?: U32_MAX;
-	engine->store.direct_keys = settings->direct_keys;
-	engine->store.has_cells = !(settings->flags & TWHEEL_NO_CELLS);
-	engine->store.map.secret = secret | 1;
+	/* So that an event of another wheel, or of this one before a restore, does not match. */
+	engine->token = secret >> 32;
+	engine->earliest_tick = TW_NO_TICK;
+	engine->log.horizon = TW_LOG_CLOSED;
+	engine->pages.wanted = TW_NO_PAGE;
+	tw_store_init(&engine->store, settings, secret);
+	engine->next_tick_ns = settings->tick_ns;
 	tw_engine_set_time(engine, settings->start_ns);
 	return 0;
 }
 
-/* Timers need no undoing one by one: they go with the pages, which are the owner's. */
-void tw_engine_destroy(struct tw_engine *engine)
+/* @page is zeroed, and stays the caller's to free. */
+void tw_engine_attach_log(struct tw_engine *engine, struct twheel_log *page)
 {
-	for (unsigned int i = 0; i < engine->wheel.level_count; i++) {
-		tw_free(engine->wheel.levels[i].slots);
-		tw_free(engine->wheel.levels[i].occupied);
-	}
-	memset(engine, 0, sizeof(*engine));
+	tw_log_init(&engine->log, page);
+	page->secret = engine->store.index.secret;
+	page->now = engine->now;
+	tw_engine_set_short_of_memory(engine, false);
 }
 
-/* @page is zeroed and aligned to its size. */
-void tw_engine_give_page(struct tw_engine *engine, void *page)
+/*
+ * Retire some of the pages of an engine that nothing uses any more. Timers need no
+ * undoing one by one. Call it until it returns true, which leaves @engine zeroed.
+ */
+bool tw_engine_dismantle(struct tw_engine *engine)
 {
-	tw_spares_put(&engine->store.spares, page);
-	engine->memory += TW_PAGE_SIZE;
+	if (!engine->pages.count && !engine->pages.retired_count) {
+		tw_engine_free_slots(engine);
+		return true;
+	}
+	if (tw_chunk_pool_dismantle(&engine->wheel.pool, &engine->pages))
+		tw_store_dismantle(&engine->store, &engine->reclaim.block, &engine->pages);
+	return false;
 }
 
 void tw_engine_tick(struct tw_engine *engine)
 {
 	u64 tick = div64_u64(engine->now, engine->settings.tick_ns);
 
-	engine->next_tick_ns = tw_engine_time_of(engine, tick + 1);
-	tw_wheel_set_now(&engine->wheel, tick);
+	engine->next_tick_ns = (tick + 1) * engine->settings.tick_ns;
+	if (unlikely(tick + engine->skew < engine->wheel.now))
+		engine->skew = engine->wheel.now - tick;
+	tw_wheel_set_now(&engine->wheel, tick + engine->skew);
 }
 
-/* Move the manual clock. The owner then runs the engine. */
-int tw_engine_advance(struct tw_engine *engine, s64 delta)
+void tw_engine_set_short_of_memory(struct tw_engine *engine, bool is_short)
 {
-	if (engine->settings.clock != TWHEEL_CLOCK_MANUAL)
-		return -EOPNOTSUPP;
-	if (delta < 0)
-		return -EINVAL;
-	if (delta > TWHEEL_TIME_MAX - engine->now)
-		return -ERANGE;
-	tw_engine_set_time(engine, engine->now + delta);
-	return 0;
+	engine->short_of_memory = is_short;
+	if (engine->log.shared)
+		WRITE_ONCE(engine->log.shared->flags,
+			   is_short || engine->settings.max_timers ? TWHEEL_LOG_NO_CANCEL : 0);
 }

@@ -1,102 +1,150 @@
 /* SPDX-License-Identifier: GPL-2.0 OR MIT */
 /*
- * The engine: keyed timers, their cells and periods, and the list of events.
+ * The engine: keyed timers, their cells and periods, and the queue of events.
  *
- * Its owner serialises every call, tells it the time, gives it pages (see
- * table.h) and runs it when tw_engine_next_work() says. Each call does a bounded
- * amount of work. Times in here are the host's; an @offset is the caller's time
- * less the host's.
+ * The driver serialises every call, tells the engine the time and gives it pages. Each
+ * call does a bounded amount of work. Times in here are the host's; an @offset is the
+ * caller's time less the host's.
  */
 #ifndef TW_ENGINE_H
 #define TW_ENGINE_H
 
+#include "log.h"
+#include "nanos.h"
 #include "store.h"
+#include "wheel.h"
 
-/* What one run may do, in timers moved or expired, before its owner unlocks. */
+/* What one hold of the lock may do, in timers drained, moved or expired. */
 #define TW_RUN_BUDGET	256
+/* Ending a large key's timer costs about as much as moving this many. */
+#define TW_POOLED_COST	2
+
+/**
+ * struct tw_reclaim - how far giving memory back has got
+ * @block: The next block to look for cancelled timers in.
+ * @patience: How many more blocks may turn out to be in use. Zero when not looking.
+ * @queue: The position of the next queue to sweep, for tw_wheel_next_queue().
+ * @sweeping: Stale entries are being swept out.
+ * @shrinking: The index and the chunk pool are being cut down.
+ * @base_pages: The pages held when this was last done.
+ * @peak_timers: The most timers that pages have been added for since then.
+ */
+struct tw_reclaim {
+	u32 block;
+	u32 patience;
+	u32 queue;
+	bool sweeping;
+	bool shrinking;
+	size_t base_pages;
+	u32 peak_timers;
+};
 
 /**
  * struct tw_engine - one wheel's timers
  * @now: The time, as last told.
  * @next_tick_ns: The time of the first tick after @now.
- * @timers: How many timers are in a pending state.
+ * @skew: The wheel's ticks less the clock's. The wheel never turns back, so this grows
+ *	when the wall clock does. Timers are then filed too early, which is put right when
+ *	they are met.
+ * @timers: How many are pending, or cancelled through cells without our knowing.
  * @max_timers: The most that may be.
- * @ready_count: The length of @ready.
+ * @entries: How many there are in the wheel and in @ready, stale ones included.
+ * @serial: The last serial put in a tag.
+ * @ready_count: How many timers are ready.
+ * @token: The last token given to an arming.
  * @ready: Expired timers, in the order in which they are to be read.
+ * @short_of_memory: An allocation has failed, and every cancelled timer has been ended
+ *	since. To keep that true, cancels take the ioctl.
  * @settings: Complete.
+ * @log: The log.
  * @store: Every timer, by key.
+ * @earliest: The entry that the last search for the next event found.
+ * @earliest_tick: Its tick then.
  * @id: For tracepoints.
  * @expiries: See struct twheel_stats.
  * @moves: Likewise.
  * @visits: Likewise.
- * @memory: Bytes in the wheel's slots and in the pages given.
+ * @slot_bytes: The memory of the wheel's slots.
+ * @reclaim: See reclaim.c.
+ * @pages: The rest of the memory.
  * @wheel: The timers that are not due yet.
  */
 struct tw_engine {
 	s64 now;
 	s64 next_tick_ns;
+	u64 skew;
 	u32 timers;
 	u32 max_timers;
+	u32 entries;
+	u32 serial;
 	u32 ready_count;
-	struct list_head ready;
+	u32 token;
+	struct tw_queue ready;
+	bool short_of_memory;
 	struct twheel_settings settings;
+	struct tw_log log;
 	struct tw_store store;
+	struct tw_entry earliest;
+	u64 earliest_tick;
 	u64 id;
 	u64 expiries;
 	u64 moves;
 	u64 visits;
-	u64 memory;
+	size_t slot_bytes;
+	struct tw_reclaim reclaim;
+	struct tw_pages pages;
 	struct tw_wheel wheel;
 };
 
-/* engine.c */
 int tw_engine_init(struct tw_engine *engine, const struct twheel_settings *settings, u64 id,
 		   u64 secret);
-void tw_engine_destroy(struct tw_engine *engine);
-void tw_engine_give_page(struct tw_engine *engine, void *page);
+void tw_engine_attach_log(struct tw_engine *engine, struct twheel_log *page);
+bool tw_engine_dismantle(struct tw_engine *engine);
 void tw_engine_tick(struct tw_engine *engine);
-int tw_engine_advance(struct tw_engine *engine, s64 delta);
+void tw_engine_set_short_of_memory(struct tw_engine *engine, bool is_short);
 
-/* ops.c */
-unsigned int tw_engine_apply(struct tw_engine *engine, struct twheel_op *ops, unsigned int count,
-			     s64 offset);
+static inline bool tw_engine_is_manual(const struct tw_engine *engine)
+{
+	return engine->settings.clock == TWHEEL_CLOCK_MANUAL;
+}
 
-/* expire.c */
-void tw_engine_run(struct tw_engine *engine, int budget);
-unsigned int tw_engine_peek(struct tw_engine *engine, struct twheel_event *events,
-			    unsigned int max, s64 offset);
-void tw_engine_consume(struct tw_engine *engine, unsigned int count);
+static inline s64 tw_engine_last_tick_ns(const struct tw_engine *engine)
+{
+	return engine->next_tick_ns - engine->settings.tick_ns;
+}
 
-/* inspect.c */
-bool tw_engine_query(const struct tw_engine *engine, struct twheel_entry *entry, s64 offset);
-unsigned int tw_engine_list(const struct tw_engine *engine, u64 *cursor,
-			    struct twheel_entry *entries, unsigned int max, s64 offset);
-bool tw_engine_next_due(const struct tw_engine *engine, s64 *time, s64 offset);
-void tw_engine_stats(const struct tw_engine *engine, struct twheel_stats *stats);
-
-/* @now never goes back. */
+/* If @now has reached the log's horizon, the log has been closed and drained. */
 static inline void tw_engine_set_time(struct tw_engine *engine, s64 now)
 {
 	engine->now = now;
-	if (now >= engine->next_tick_ns)
+	if (now >= engine->next_tick_ns || unlikely(now < tw_engine_last_tick_ns(engine)))
 		tw_engine_tick(engine);
 }
 
-/* Page @index of the cells, or NULL for want of a spare page. */
-static inline struct twheel_cell *tw_engine_cell_page(struct tw_engine *engine, u32 index)
+/* The wheel's tick for a deadline in [0, TWHEEL_TIME_MAX]. */
+static inline u64 tw_engine_tick_of(const struct tw_engine *engine, s64 deadline)
 {
-	return tw_store_cell_page(&engine->store, index);
+	u64 tick = tw_tick_of(deadline, engine->settings.tick_ns) + engine->skew;
+
+	return min(tick, engine->wheel.last);
 }
 
 static inline s64 tw_engine_time_of(const struct tw_engine *engine, u64 tick)
 {
-	return tick == TW_NO_TICK ? TWHEEL_NEVER : (s64)tick * engine->settings.tick_ns;
+	if (tick == TW_NO_TICK)
+		return TWHEEL_NEVER;
+	return (tick - engine->skew) * engine->settings.tick_ns;
 }
 
-/* When to call tw_engine_run(). A time that has come means now. */
+/* When the engine next has to run. A time that has come means now. */
 static inline s64 tw_engine_next_work(const struct tw_engine *engine)
 {
-	return tw_engine_time_of(engine, engine->wheel.next_work);
+	return tw_engine_time_of(engine, engine->wheel.wake);
+}
+
+static inline bool tw_engine_has_work(const struct tw_engine *engine)
+{
+	return engine->wheel.wake <= engine->wheel.now;
 }
 
 /* When putting off that run would begin to make timers late. */
@@ -109,6 +157,40 @@ static inline s64 tw_engine_next_urgent(const struct tw_engine *engine)
 static inline bool tw_engine_behind(const struct tw_engine *engine)
 {
 	return tw_wheel_behind(&engine->wheel);
+}
+
+/*
+ * Let writers use the log for deadlines from @run on. The caller promises to bring the
+ * engine up to date by then, or has nobody to wake and passes 0.
+ */
+static inline void tw_engine_open_log(struct tw_engine *engine, s64 run)
+{
+	s64 horizon = max(run, engine->next_tick_ns);
+
+	if (horizon < engine->log.horizon)
+		tw_log_lower_horizon(&engine->log, horizon, engine->settings.tick_ns);
+}
+
+/*
+ * The entries that must be able to exist before another timer is admitted. The margin is
+ * for stale ones. It lets a pending timer be replaced with no memory at all, at the price
+ * of a sweep every so often.
+ */
+static inline u32 tw_engine_entries_needed(const struct tw_engine *engine)
+{
+	return max(engine->entries, engine->timers + engine->timers / 32 + 1);
+}
+
+/* Tell those who search the index without a lock how many buckets it has now. */
+static inline void tw_engine_show_index(struct tw_engine *engine)
+{
+	if (engine->log.shared && engine->store.index.size)
+		WRITE_ONCE(engine->log.shared->buckets, engine->store.index.size);
+}
+
+static inline size_t tw_engine_memory(const struct tw_engine *engine)
+{
+	return engine->slot_bytes + engine->pages.count * TW_PAGE_SIZE;
 }
 
 #endif /* TW_ENGINE_H */

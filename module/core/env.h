@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 OR MIT */
 /*
- * All that the core asks of its surroundings. It is built into the module and
- * into the library, which supplies the same few helpers under the same names.
+ * The kernel helpers that the core uses. The core is also built into the library,
+ * where hosted.h supplies them under the same names.
  */
 #ifndef TW_ENV_H
 #define TW_ENV_H
@@ -18,11 +18,14 @@
 #include <linux/math64.h>
 #include <linux/minmax.h>
 #include <linux/mm.h>
+#include <linux/nospec.h>
 #include <linux/overflow.h>
+#include <linux/prefetch.h>
 #include <linux/slab.h>
 #include <linux/string.h>
+#include <linux/swab.h>
 
-#include "../trace.h"
+#include "trace.h"
 
 #define TW_PAGE_SIZE	PAGE_SIZE
 

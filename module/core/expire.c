@@ -1,164 +1,135 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
-/* From the wheel to the ready list, and from there to a reader. */
 
+#include "expire.h"
 #include "timer.h"
 
-/* Finding the next slot to work on costs about as much as this many timers. */
-#define TW_PICK_COST	4
+/* Finding a queue to work on, or a new chunk, costs about as much as this many timers. */
+#define TW_CHUNK_COST	3
 
-/* The wheel has reached a timer; its cell may have cancelled or postponed it since. */
-static __always_inline void tw_timer_visit(struct tw_engine *engine, struct tw_level *level,
-					   struct tw_timer *timer, s64 cursor_ns)
+/* The wheel has reached an entry. Its cell may have cancelled or postponed it since. */
+static inline void tw_expire_entry(struct tw_engine *engine, struct tw_entry entry,
+				   struct tw_ref ref, s64 cursor_ns)
 {
-	bool was_open = timer->entry.state & TW_OPEN;
-	bool pending = tw_timer_close(timer);
+	struct tw_timer *timer;
 
-	timer->entry.state &= ~TW_FILED;
-	tw_level_remove(level, &timer->entry);
-	/* Judge by the cursor, not the clock, or it would overtake those in between. */
-	if (!was_open || (pending && timer->deadline <= cursor_ns)) {
-		tw_timer_expire(engine, timer);
+	if (!tw_entry_is_current(entry, ref)) {
+		engine->entries--;
 		return;
 	}
-	engine->visits++;
-	if (trace_twheel_visit_enabled())
-		trace_twheel_visit(engine->id, tw_timer_key(timer), timer->deadline);
-	if (pending)
-		tw_timer_file(engine, timer);
+	timer = tw_timer_of(ref);
+	if (entry.tag & TW_OPEN) {
+		u64 word = tw_cell_close(tw_cell_of(ref));
+
+		if (!tw_word_is_armed(word)) {
+			tw_timer_count_visit(engine, ref, -1);
+			tw_timer_end(engine, ref);
+			engine->entries--;
+			return;
+		}
+		timer->deadline = tw_word_deadline(word);
+		if (timer->deadline > cursor_ns) {
+			tw_cell_set(tw_cell_of(ref), word);
+			tw_timer_count_visit(engine, ref, timer->deadline);
+		}
+	}
+	/* Judge by the cursor, not the clock, or it would overtake those in between. */
+	if (timer->deadline <= cursor_ns)
+		tw_timer_expire(engine, ref, entry.tag & TW_REPEATS);
 	else
-		tw_timer_release(engine, timer, NULL);
+		tw_wheel_append(&engine->wheel, entry, tw_engine_tick_of(engine, timer->deadline));
 }
 
-static unsigned int tw_expire_slot(struct tw_engine *engine, unsigned int budget)
+/* @backwards is for the cascaded part of a slot, whose newest entry is its front. */
+static void tw_expire_chunk(struct tw_engine *engine, const struct tw_chunk *chunk, bool backwards)
 {
 	s64 cursor_ns = tw_engine_time_of(engine, engine->wheel.cursor);
-	struct tw_level *level = engine->wheel.levels;
-	struct list_head *slot = tw_level_first_slot(level);
-	unsigned int visited = 0;
+	struct tw_block *blocks[TW_CHUNK_ENTRIES];
+	long count = chunk->count, step = backwards ? -1 : 1;
 
-	do {
-		tw_timer_visit(engine, level, tw_timer_of(slot->next), cursor_ns);
-	} while (++visited < budget && !list_empty(slot));
-	return visited;
-}
-
-static __always_inline bool tw_cell_changed(const struct tw_timer *timer)
-{
-	return timer->entry.state & TW_OPEN &&
-	       tw_cell_peek(tw_timer_cell(timer)) != timer->deadline;
+	tw_entries_fetch_cells(engine, chunk->entries, count, blocks);
+	for (long i = backwards ? count - 1 : 0; count--; i += step)
+		tw_expire_entry(engine, chunk->entries[i],
+				(struct tw_ref){ blocks[i], chunk->entries[i].id }, cursor_ns);
 }
 
 /*
- * On level 0 a timer costs an interrupt on its own tick. So one whose cell has
- * been changed gets its visit a step early, along with the rest of its slot.
+ * On level 0 a timer costs an interrupt on its own tick. So cells are checked early, on
+ * the way into level 0, and a whole slot of postponed timers costs one interrupt.
+ *
+ * @backwards is for the added part of a slot, whose newest entry is its back.
  */
-static noinline unsigned int tw_cascade_slot(struct tw_engine *engine, struct tw_level *level,
-					     unsigned int budget)
+static void tw_cascade_chunk(struct tw_engine *engine, struct tw_level *level,
+			     const struct tw_chunk *chunk, bool backwards)
 {
-	s64 cursor_ns = tw_engine_time_of(engine, engine->wheel.cursor);
-	s64 start = tw_engine_time_of(engine, level->first);
-	struct list_head *slot = tw_level_first_slot(level);
-	bool last_step = level->number == 1;
-	unsigned int done = 0, visited = 0;
+	u64 start = tw_level_slot_start(level, level->earliest);
+	long count = chunk->count, step = backwards ? -1 : 1;
+	struct tw_block *blocks[TW_CHUNK_ENTRIES];
+	struct tw_wheel *wheel = &engine->wheel;
+	bool check_cells = level->number == 1;
+	u32 moved = count;
+
+	if (check_cells)
+		tw_entries_fetch_cells(engine, chunk->entries, count, blocks);
+	else
+		tw_entries_fetch(engine, chunk->entries, count, blocks);
+
+	for (long i = backwards ? count - 1 : 0; count--; i += step) {
+		struct tw_entry entry = chunk->entries[i];
+		struct tw_ref ref = { blocks[i], entry.id };
+		struct tw_level *to = level - 1;
+		u64 tick;
+
+		if (!tw_entry_is_current(entry, ref) || (check_cells && !tw_timer_visit(engine, ref))) {
+			engine->entries--;
+			moved--;
+			continue;
+		}
+		tick = tw_engine_tick_of(engine, tw_timer_of(ref)->deadline);
+		if (unlikely(tick - start >= level->width)) {
+			to = tw_wheel_level_for(wheel, tick);
+			moved--;
+		}
+		tw_level_prepend(wheel, to, entry, tick);
+	}
+	engine->moves += moved;
+	trace_twheel_cascade(engine->id, level->number, tw_engine_time_of(engine, start), moved);
+}
+
+/* Work through one part of @level's first slot. Returns what is left of @budget. */
+static int tw_run_slot(struct tw_engine *engine, struct tw_level *level, int budget)
+{
+	struct tw_slot *slot = tw_level_slot(level, level->earliest);
+	/* Level 0 is taken from the front and the others from the back: newest first. */
+	struct tw_queue *first = level->number ? &slot->added : &slot->cascaded;
+	struct tw_queue *second = level->number ? &slot->cascaded : &slot->added;
+	struct tw_queue *queue = first->newest ? first : second;
+	struct tw_wheel *wheel = &engine->wheel;
+	bool backwards = queue == first;
 
 	do {
-		if (last_step && tw_cell_changed(tw_timer_of(slot->prev))) {
-			tw_timer_visit(engine, level, tw_timer_of(slot->prev), cursor_ns);
-			visited++;
-		} else {
-			tw_wheel_cascade(&engine->wheel, level, slot);
-		}
-	} while (++done < budget && !list_empty(slot));
+		struct tw_chunk *chunk = backwards ? queue->newest : tw_queue_oldest(queue);
+		u32 large_keys = engine->store.index.count;
 
-	engine->moves += done - visited;
-	trace_twheel_cascade(engine->id, level->number, start, done - visited);
-	return done;
+		if (!list_empty(&chunk->link))
+			tw_chunk_prefetch(backwards ? list_prev_entry(chunk, link) :
+						      list_next_entry(chunk, link));
+		tw_level_take(wheel, level, chunk);
+		if (level->number)
+			tw_cascade_chunk(engine, level, chunk, backwards);
+		else
+			tw_expire_chunk(engine, chunk, backwards);
+		budget -= chunk->count + TW_CHUNK_COST +
+			  (large_keys - engine->store.index.count) * TW_POOLED_COST;
+		tw_chunk_free(&wheel->pool, chunk);
+	} while (queue->newest && budget > 0);
+
+	tw_wheel_refresh(wheel, level, queue);
+	return budget - TW_CHUNK_COST;
 }
 
-/* Expire what is due and cascade what is open, most urgent first, within @budget. */
+/* Expire what is due and cascade what is open, most urgent first, until @budget is spent. */
 void tw_engine_run(struct tw_engine *engine, int budget)
 {
-	struct tw_level *level;
-
-	while ((level = tw_wheel_pick(&engine->wheel)) && budget > 0) {
-		if (level->number)
-			budget -= tw_cascade_slot(engine, level, budget);
-		else
-			budget -= tw_expire_slot(engine, budget);
-		budget -= TW_PICK_COST;
-	}
-}
-
-static u64 tw_event_count(const struct tw_engine *engine, const struct tw_timer *timer)
-{
-	if (likely(!(timer->entry.state & TW_PERIODIC)))
-		return 1;
-	return tw_periods_due(timer->deadline, tw_timer_repeat(&engine->store, timer)->period,
-			      tw_engine_last_tick_ns(engine));
-}
-
-/**
- * tw_engine_peek() - describe the first events, and leave them in place
- * @engine: With a fresh time. It is run first if that could give more events.
- * @events: The result.
- * @max: The room in @events.
- * @offset: The caller's time less the host's.
- *
- * Return: How many. Those that reach the reader go to tw_engine_consume() before
- * anything else happens to the engine.
- */
-unsigned int tw_engine_peek(struct tw_engine *engine, struct twheel_event *events,
-			    unsigned int max, s64 offset)
-{
-	const struct list_head *link = &engine->ready;
-
-	if (engine->ready_count < max && tw_engine_behind(engine))
-		tw_engine_run(engine, TW_RUN_BUDGET);
-
-	max = min(max, engine->ready_count);
-	for (unsigned int i = 0; i < max; i++) {
-		const struct tw_timer *timer;
-
-		link = link->next;
-		timer = tw_timer_of(link);
-		events[i] = (struct twheel_event){
-			.key = tw_timer_key(timer),
-			.deadline = tw_add_saturating(timer->deadline, offset),
-			.count = tw_event_count(engine, timer),
-		};
-	}
-	return max;
-}
-
-/* Re-arming on the read, not on the expiry, is why a tiny period cannot storm. */
-static noinline void tw_timer_repeat_after_read(struct tw_engine *engine, struct tw_timer *timer)
-{
-	struct tw_repeat *repeat = tw_timer_repeat(&engine->store, timer);
-
-	timer->entry.state &= ~TW_READY;
-	repeat->last_read = timer->deadline;
-	if (timer->entry.state & TW_LEASE)
-		timer->deadline = tw_deadline(engine->now, repeat->period);
-	else
-		timer->deadline = tw_period_after(timer->deadline, repeat->period,
-						  tw_event_count(engine, timer));
-	tw_timer_file(engine, timer);
-}
-
-void tw_engine_consume(struct tw_engine *engine, unsigned int count)
-{
-	struct list_head *link = engine->ready.next;
-
-	engine->ready_count -= count;
-	while (count--) {
-		struct tw_timer *timer = tw_timer_of(link);
-
-		link = link->next;
-		if (unlikely(timer->entry.state & TW_REPEATS))
-			tw_timer_repeat_after_read(engine, timer);
-		else
-			tw_timer_release(engine, timer, NULL);
-	}
-	/* They leave the list in one piece. */
-	__list_del(&engine->ready, link);
+	while (budget > 0 && tw_engine_has_work(engine))
+		budget = tw_run_slot(engine, tw_wheel_most_urgent(&engine->wheel), budget);
 }

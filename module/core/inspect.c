@@ -1,97 +1,123 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
-/* Looking at timers without changing them, or their cells. */
 
+#include "inspect.h"
+#include "sweep.h"
 #include "timer.h"
 
-/* How many places one step of a listing, or the search for the next event, may look in. */
+/* How many places one step of a listing may look in, and what a gap counts as. */
 #define TW_LIST_BUDGET	256
-#define TW_NEXT_BUDGET	64
+#define TW_GAP_COST	64
 
-/* False if the timer is not pending. */
-static bool tw_timer_deadline(const struct tw_timer *timer, s64 *deadline)
+/* Fill in @entry, if the timer is pending. */
+static bool tw_timer_describe(struct tw_ref ref, struct twheel_entry *entry, s64 offset)
 {
-	if (timer->entry.state & TW_OPEN) {
-		*deadline = tw_cell_peek(tw_timer_cell(timer));
-		return *deadline >= 0;
-	}
-	*deadline = timer->deadline;
-	return timer->entry.state & TW_PENDING;
-}
-
-static bool tw_timer_describe(const struct tw_engine *engine, const struct tw_timer *timer,
-			      struct twheel_entry *entry, s64 offset)
-{
-	unsigned int state;
+	u32 tag = ref.block ? tw_timer_of(ref)->tag : TW_VACANT;
 	s64 deadline;
 
-	if (!timer || !tw_timer_deadline(timer, &deadline))
+	if (tag == TW_VACANT)
 		return false;
-	state = timer->entry.state;
+	deadline = tw_timer_of(ref)->deadline;
+	if (tag & TW_OPEN) {
+		u64 word = tw_cell_read(tw_cell_of(ref));
+
+		if (!tw_word_is_armed(word))
+			return false;
+		deadline = tw_word_deadline(word);
+	}
 	*entry = (struct twheel_entry){
-		.key = tw_timer_key(timer),
+		.key = tw_key_of(ref),
 		.deadline = tw_time_to_caller(deadline, offset),
-		.flags = (state & TW_LEASE ? TWHEEL_ENTRY_LEASE : 0) |
-			 (state & TW_READY ? TWHEEL_ENTRY_EXPIRED : 0),
+		.flags = (tag & TW_LEASE ? TWHEEL_ENTRY_LEASE : 0) |
+			 ((tag & TW_PLACE) == TW_READY ? TWHEEL_ENTRY_EXPIRED : 0),
 	};
-	if (state & TW_REPEATS)
-		entry->period_ns = tw_timer_repeat(&engine->store, timer)->period;
+	if (tag & TW_REPEATS) {
+		entry->period_ns = tw_repeat_of(ref)->period;
+		entry->attempts = tw_repeat_of(ref)->attempts;
+	}
 	return true;
 }
 
 /* Fill in @entry from its key, if that is pending. */
 bool tw_engine_query(const struct tw_engine *engine, struct twheel_entry *entry, s64 offset)
 {
-	struct tw_map_node **link;
-
-	return tw_timer_describe(engine, tw_store_find(&engine->store, entry->key, &link), entry,
-				 offset);
+	return tw_timer_describe(tw_store_find(&engine->store, entry->key).ref, entry, offset);
 }
 
-/* One bounded step, which may find nothing although @cursor is not at the end. */
+/*
+ * One bounded step, which may find nothing although @cursor is not at the end. The
+ * cursor is an id, and a timer keeps its id while it is pending.
+ */
 unsigned int tw_engine_list(const struct tw_engine *engine, u64 *cursor,
 			    struct twheel_entry *entries, unsigned int max, s64 offset)
 {
+	const u64 end = (u64)TW_BLOCKS_END * TW_BLOCK_TIMERS;
 	unsigned int count = 0;
 
-	for (int i = 0; i < TW_LIST_BUDGET && count < max && *cursor != TWHEEL_LIST_END; i++)
-		count += tw_timer_describe(engine, tw_store_walk(&engine->store, cursor),
-					   &entries[count], offset);
+	for (int budget = TW_LIST_BUDGET; budget > 0 && count < max && *cursor < end; budget--) {
+		u32 number = (u32)*cursor / TW_BLOCK_TIMERS;
+		struct tw_ref ref = { tw_store_next_block(&engine->store, &number), *cursor };
+
+		if (ref.block) {
+			count += tw_timer_describe(ref, &entries[count], offset);
+			++*cursor;
+		} else {
+			*cursor = (u64)number * TW_BLOCK_TIMERS;
+			budget -= TW_GAP_COST;
+		}
+	}
+	if (*cursor >= end)
+		*cursor = TWHEEL_LIST_END;
 	return count;
 }
 
-static u64 tw_entry_due(const struct tw_entry *entry, const void *context)
+/* Is this entry's timer really due at the wheel's earliest tick? */
+static bool tw_entry_is_earliest(struct tw_engine *engine, struct tw_entry entry)
 {
-	const struct tw_timer *timer = container_of(entry, struct tw_timer, entry);
-	const struct tw_engine *engine = context;
-	s64 deadline;
+	struct tw_ref ref = tw_ref_to(&engine->store.blocks, entry.id);
 
-	if (!(entry->state & TW_OPEN))
-		return entry->tick;
-	if (!tw_timer_deadline(timer, &deadline))
-		return TW_NO_TICK;
-	return max_t(u64, entry->tick, tw_tick_of(deadline, engine->settings.tick_ns));
+	return tw_entry_is_current(entry, ref) && tw_timer_visit(engine, ref) &&
+	       tw_engine_tick_of(engine, tw_timer_of(ref)->deadline) == engine->wheel.earliest;
 }
 
-/* When the next event can be read. False if @time is only a lower bound. */
-bool tw_engine_next_due(const struct tw_engine *engine, s64 *time, s64 offset)
+/*
+ * The wheel's earliest tick is a lower bound. It is exact once a timer is found that is
+ * due then. Otherwise its queue is swept, which raises the bound and passes each
+ * cancelled timer only once.
+ */
+static bool tw_find_earliest(struct tw_engine *engine, int budget)
 {
-	bool exact = true;
-	u64 tick = 0;
+	while (engine->wheel.earliest != TW_NO_TICK) {
+		const struct tw_queue *queue = tw_wheel_earliest_queue(&engine->wheel);
 
-	if (!engine->ready_count)
-		exact = tw_wheel_find_next(&engine->wheel, tw_entry_due, engine, TW_NEXT_BUDGET,
-					   &tick);
-	*time = tw_time_to_caller(max(tw_engine_time_of(engine, tick), engine->now), offset);
+		if (tw_entry_is_earliest(engine, tw_queue_oldest(queue)->entries[0]) ||
+		    (engine->earliest_tick != TW_NO_TICK &&
+		     tw_entry_is_earliest(engine, engine->earliest)))
+			return true;
+		if (budget <= 0)
+			return false;
+		if (!tw_sweep_in_progress(engine))
+			tw_sweep_begin(engine, queue);
+		budget = tw_sweep_continue(engine, budget);
+	}
+	return true;
+}
+
+/* When the next event can be read. False if @budget ran out, and @time is a lower bound. */
+bool tw_engine_next_due(struct tw_engine *engine, s64 *time, int budget)
+{
+	bool exact = engine->ready_count || tw_find_earliest(engine, budget);
+
+	*time = engine->ready_count ? engine->now : max(tw_engine_next_urgent(engine), engine->now);
 	return exact;
 }
 
-/* Fills in all of @stats but the counts of runs, which are the owner's. */
+/* Fills in what the engine has at hand, and zeros. */
 void tw_engine_stats(const struct tw_engine *engine, struct twheel_stats *stats)
 {
 	*stats = (struct twheel_stats){
 		.timers = engine->timers,
 		.ready = engine->ready_count,
-		.memory = engine->memory,
+		.memory = tw_engine_memory(engine),
 		.expiries = engine->expiries,
 		.moves = engine->moves,
 		.visits = engine->visits,
@@ -101,7 +127,7 @@ void tw_engine_stats(const struct tw_engine *engine, struct twheel_stats *stats)
 		const struct tw_level *level = &engine->wheel.levels[i];
 
 		stats->levels[i] = (struct twheel_level_stats){
-			.slot_ns = tw_engine_time_of(engine, level->width),
+			.slot_ns = level->width * engine->settings.tick_ns,
 			.timers = level->entries,
 			.slots = level->ring / 2,
 			.occupied = bitmap_weight(level->occupied, level->ring),

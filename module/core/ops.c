@@ -1,198 +1,240 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
-/* Adding and cancelling. */
 
+#include "drain.h"
+#include "ops.h"
 #include "timer.h"
 
-#define TW_NEEDS_PENDING	(TWHEEL_IF_PENDING | TWHEEL_IF_DEADLINE)
+#define TW_KEEPS_PERIOD		(TWHEEL_MOVE | TWHEEL_RENEW)
+#define TW_MATCHES		(TWHEEL_IF_DEADLINE | TWHEEL_IF_TOKEN)
+#define TW_CANCEL_FLAGS		(TWHEEL_IF_PENDING | TWHEEL_IF_NOT_DUE | TW_MATCHES)
+#define TW_NEEDS_PENDING	(TW_CANCEL_FLAGS | TW_KEEPS_PERIOD)
 #define TW_CONDITIONS		(TW_NEEDS_PENDING | TWHEEL_IF_ABSENT | TWHEEL_IF_EARLIER)
+#define TW_ADD_FLAGS		(TW_CONDITIONS | TWHEEL_ABSOLUTE | TWHEEL_LEASE)
 
 static bool tw_op_valid(const struct twheel_op *op)
 {
-	unsigned int conditions = op->flags & TW_CONDITIONS;
+	unsigned int flags = op->flags;
 
-	if (op->if_deadline && !(op->flags & TWHEEL_IF_DEADLINE))
+	if ((op->if_deadline && !(flags & TW_MATCHES)) || (flags & TW_MATCHES) == TW_MATCHES)
 		return false;
 	if (op->opcode == TWHEEL_OP_CANCEL)
-		return !op->time_ns && !op->period_ns && !(op->flags & ~TW_NEEDS_PENDING);
-
-	return op->opcode == TWHEEL_OP_ADD &&
-	       !(op->flags & ~(TWHEEL_ABSOLUTE | TWHEEL_LEASE | TW_CONDITIONS)) &&
-	       op->period_ns >= (op->flags & TWHEEL_LEASE ? 1 : 0) &&
-	       (!(conditions & TWHEEL_IF_ABSENT) || conditions == TWHEEL_IF_ABSENT);
+		return !op->time_ns && !op->period_ns && !(flags & ~TW_CANCEL_FLAGS);
+	if (op->opcode != TWHEEL_OP_ADD || flags & ~TW_ADD_FLAGS || op->period_ns < 0)
+		return false;
+	if (flags & TWHEEL_IF_ABSENT && (flags & TW_CONDITIONS) != TWHEEL_IF_ABSENT)
+		return false;
+	if (flags & TW_KEEPS_PERIOD)
+		return (flags & TW_KEEPS_PERIOD) != TW_KEEPS_PERIOD && !op->period_ns &&
+		       !(flags & TWHEEL_LEASE);
+	return op->period_ns || !(flags & TWHEEL_LEASE);
 }
 
-static bool tw_deadline_matches(const struct tw_engine *engine, const struct tw_timer *timer,
-				s64 deadline)
+/* Is @time the deadline of one of this arming's events? */
+static bool tw_was_delivered(struct tw_ref ref, s64 time)
 {
-	return deadline == timer->deadline ||
-	       (timer->entry.state & TW_REPEATS &&
-		deadline == tw_timer_repeat(&engine->store, timer)->last_read);
+	const struct tw_repeat *repeat;
+
+	if (!(tw_timer_of(ref)->tag & TW_REPEATS))
+		return false;
+	repeat = tw_repeat_of(ref);
+	return repeat->attempts && time >= repeat->earliest_read && time <= repeat->latest_read;
 }
 
-/* Test @op's conditions, for a new @deadline, against a closed timer that is pending. */
-static int tw_conditions_error(const struct tw_engine *engine, const struct tw_timer *timer,
+/* Test @op's conditions, for a new @deadline, against a timer that is pending for @old. */
+static int tw_conditions_error(const struct tw_engine *engine, struct tw_ref ref, s64 old,
 			       const struct twheel_op *op, s64 deadline, s64 offset)
 {
+	s64 expected = tw_time_to_host(op->if_deadline, offset);
+	u32 tag = tw_timer_of(ref)->tag;
+
 	if (op->flags & TWHEEL_IF_ABSENT)
 		return -EEXIST;
-	if (op->flags & TWHEEL_IF_DEADLINE &&
-	    !tw_deadline_matches(engine, timer, tw_time_to_host(op->if_deadline, offset)))
+	if (op->flags & TWHEEL_IF_DEADLINE && expected != old && !tw_was_delivered(ref, expected))
 		return -ESTALE;
-	if (op->flags & TWHEEL_IF_EARLIER && deadline >= timer->deadline)
+	if (op->flags & TWHEEL_IF_TOKEN &&
+	    (!(tag & TW_REPEATS) || op->if_deadline != tw_repeat_of(ref)->token))
+		return -ESTALE;
+	if (op->flags & TWHEEL_RENEW && !(tag & TW_LEASE))
+		return -EINVAL;
+	if (op->flags & TWHEEL_IF_NOT_DUE && old <= engine->now)
+		return -ETIME;
+	if (op->flags & TWHEEL_IF_EARLIER && deadline >= old)
 		return -EALREADY;
 	return 0;
 }
 
 /*
- * Close a timer for an operation that has conditions. Returns whether it is
- * pending, or the error of a condition, having left the timer in its place.
+ * Close a timer's cell and withdraw its unread event, if @op's conditions hold. Returns
+ * whether it was pending, or the error of a condition, having left it as it was.
  */
-static noinline int tw_timer_close_if(struct tw_engine *engine, struct tw_timer *timer,
-				      const struct twheel_op *op, s64 deadline, s64 offset)
+static inline int tw_timer_withdraw(struct tw_engine *engine, struct tw_ref ref,
+				    const struct twheel_op *op, s64 deadline, s64 offset)
 {
-	bool was_open = timer->entry.state & TW_OPEN;
+	const struct tw_timer *timer = tw_timer_of(ref);
+	bool open = tw_timer_is_open(engine, ref), pending = timer->tag;
+	s64 old = timer->deadline;
+	u64 word = TW_CELL_CLOSED;
+	int err = 0;
+
+	if (open) {
+		word = tw_cell_close(tw_cell_of(ref));
+		pending = tw_word_is_armed(word);
+		old = tw_word_deadline(word);
+	}
+	if (unlikely(op->flags & TW_CONDITIONS)) {
+		if (pending)
+			err = tw_conditions_error(engine, ref, old, op, deadline, offset);
+		else if (op->flags & TW_NEEDS_PENDING)
+			err = -ENOENT;
+		if (err && open)
+			tw_cell_set(tw_cell_of(ref), word);
+		if (err)
+			return err;
+	}
+	if ((timer->tag & TW_PLACE) == TW_READY)
+		engine->ready_count--;
+	return pending;
+}
+
+static bool tw_found_pending(const struct tw_lookup *found)
+{
+	return found->ref.block && tw_timer_of(found->ref)->tag != TW_VACANT;
+}
+
+/* Is there room for one more entry, besides those that the log may bring? */
+static bool tw_reserve_entry(struct tw_engine *engine, bool replacing)
+{
+	struct tw_chunk_pool *pool = &engine->wheel.pool;
+	u32 needed = replacing ? engine->entries : tw_engine_entries_needed(engine) + 1;
+
+	needed += engine->short_of_memory ? engine->log.offered : engine->log.window;
+	while (unlikely(needed >= pool->capacity))
+		if (!tw_chunk_pool_grow(pool, &engine->pages))
+			return false;
+	return true;
+}
+
+/* Get all the memory that an add needs, so that it cannot fail once it has begun. */
+static int tw_add_prepare(struct tw_engine *engine, const struct twheel_op *op,
+			  struct tw_lookup *found)
+{
+	bool pending = tw_found_pending(found);
+	struct tw_repeat **repeats;
 	int err;
 
-	if (!tw_timer_close(timer)) {
-		if (!(op->flags & TW_NEEDS_PENDING))
-			return 0;
-		if (was_open) {
-			tw_timer_unlink(engine, timer);
-			tw_timer_release(engine, timer, NULL);
-		}
+	if (!pending && op->flags & TW_NEEDS_PENDING)
 		return -ENOENT;
+	if (!pending && engine->timers >= engine->max_timers)
+		return -ENOSPC;
+	if (!tw_reserve_entry(engine, pending))
+		return -EAGAIN;
+	if (!found->ref.block) {
+		err = tw_store_prepare(&engine->store, op->key, found, &engine->pages);
+		if (err)
+			return err;
 	}
-
-	err = tw_conditions_error(engine, timer, op, deadline, offset);
-	if (err && was_open) {
-		timer->entry.state |= TW_OPEN;
-		tw_cell_open(tw_timer_cell(timer), timer->deadline);
-	}
-	return err ?: 1;
+	if (likely(!op->period_ns))
+		return 0;
+	repeats = tw_repeat_page_of(found->ref);
+	if (!*repeats)
+		*repeats = tw_page_get(&engine->pages, TW_PRIVATE);
+	return *repeats ? 0 : -EAGAIN;
 }
 
-/* An overdue timer goes behind all that is due, even what has not been expired yet. */
-static noinline void tw_timer_file_overdue(struct tw_engine *engine, struct tw_timer *timer)
+/* Set up the period or lease that @op gives a timer. Returns its TW_REPEATS bits. */
+static u32 tw_add_repeat(struct tw_engine *engine, struct tw_ref ref, const struct twheel_op *op)
 {
-	if (tw_engine_behind(engine)) {
-		tw_wheel_insert(&engine->wheel, &timer->entry, engine->wheel.now);
-		timer->entry.state |= TW_FILED;
-	} else {
-		tw_timer_expire(engine, timer);
-	}
-	if (tw_timer_has_cell(&engine->store, timer))
-		tw_cell_set(tw_timer_cell(timer), true);
+	u32 repeats = tw_timer_of(ref)->tag & TW_REPEATS;
+	struct tw_repeat *repeat;
+
+	if (op->period_ns)
+		repeats = op->flags & TWHEEL_LEASE ? TW_LEASE : TW_PERIODIC;
+	if (!repeats || op->flags & TWHEEL_RENEW)
+		return repeats;
+
+	if (!++engine->token)
+		engine->token++;
+	repeat = tw_repeat_of(ref);
+	*repeat = (struct tw_repeat){
+		.period = op->period_ns ?: repeat->period,
+		.token = engine->token,
+	};
+	return repeats;
 }
 
-/* The timer for an add that is not plain, or an ERR_PTR(). */
-static noinline struct tw_timer *tw_add_find(struct tw_engine *engine, const struct twheel_op *op)
-{
-	struct tw_store *store = &engine->store;
-	struct tw_map_node **link;
-	struct tw_timer *timer;
-
-	/* Spend no memory on an add that is going to be refused. */
-	if (op->flags & TW_NEEDS_PENDING || engine->timers == engine->max_timers) {
-		timer = tw_store_find(store, op->key, &link);
-		if (!timer || !(timer->entry.state & TW_PENDING))
-			return ERR_PTR(op->flags & TW_NEEDS_PENDING ? -ENOENT : -ENOSPC);
-	}
-	if (op->period_ns && !tw_store_reserve_repeat(store, op->key))
-		return ERR_PTR(-EAGAIN);
-	return tw_store_get(store, op->key);
-}
-
-/* @plain says that @op is valid, one-shot and unconditional, and that there is room. */
-static __always_inline int tw_add(struct tw_engine *engine, const struct twheel_op *op, s64 offset,
-				  bool plain)
+static int tw_add(struct tw_engine *engine, const struct twheel_op *op, s64 offset)
 {
 	bool absolute = op->flags & TWHEEL_ABSOLUTE;
 	s64 deadline = tw_deadline(op->time_ns, absolute ? -offset : engine->now);
-	struct tw_timer *timer;
+	bool overdue = deadline <= (absolute ? tw_engine_last_tick_ns(engine) : engine->now);
+	struct tw_lookup found = tw_store_find(&engine->store, op->key);
+	u32 repeats = 0;
 	int result;
 
-	timer = plain ? tw_store_get(&engine->store, op->key) : tw_add_find(engine, op);
-	if (IS_ERR(timer))
-		return PTR_ERR(timer);
-	result = plain ? tw_timer_close(timer) :
-			 tw_timer_close_if(engine, timer, op, deadline, offset);
+	/* It goes behind all that is due, so that has to expire first. */
+	if (unlikely(overdue && tw_engine_behind(engine)))
+		return -EAGAIN;
+	result = tw_add_prepare(engine, op, &found);
+	if (result)
+		return result;
+	result = tw_timer_withdraw(engine, found.ref, op, deadline, offset);
 	if (result < 0)
 		return result;
 
-	if (timer->entry.state & TW_PENDING) {
-		tw_timer_unlink(engine, timer);
-		timer->entry.state &= ~TW_REPEATS;
-	} else {
+	if (tw_timer_of(found.ref)->tag == TW_VACANT) {
 		engine->timers++;
+		if (tw_id_is_pooled(found.ref.id))
+			tw_store_insert(&engine->store, op->key, &found);
 	}
-	timer->deadline = deadline;
-	if (!plain && op->period_ns) {
-		timer->entry.state |= op->flags & TWHEEL_LEASE ? TW_LEASE : TW_PERIODIC;
-		*tw_timer_repeat(&engine->store, timer) = (struct tw_repeat){
-			.period = op->period_ns,
-			.last_read = deadline,
-		};
-	}
+	if (unlikely(op->period_ns || op->flags & TW_KEEPS_PERIOD))
+		repeats = tw_add_repeat(engine, found.ref, op);
 
 	trace_twheel_add(engine->id, op->key, deadline, op->period_ns);
-	if (unlikely(deadline <= (absolute ? tw_engine_last_tick_ns(engine) : engine->now)))
-		tw_timer_file_overdue(engine, timer);
-	else
-		tw_timer_file(engine, timer);
+	if (unlikely(overdue)) {
+		tw_timer_of(found.ref)->deadline = deadline;
+		engine->entries++;
+		tw_timer_expire(engine, found.ref, repeats);
+	} else {
+		tw_timer_arm(engine, found.ref, deadline, repeats);
+	}
 	return result;
 }
 
-static __always_inline int tw_cancel(struct tw_engine *engine, const struct twheel_op *op,
-				     s64 offset, bool plain)
+static int tw_cancel(struct tw_engine *engine, const struct twheel_op *op, s64 offset)
 {
-	struct tw_map_node **link;
-	struct tw_timer *timer;
+	struct tw_lookup found = tw_store_find(&engine->store, op->key);
 	int result;
 
-	timer = tw_store_find(&engine->store, op->key, &link);
-	if (!timer || !(timer->entry.state & TW_PENDING))
+	if (!tw_found_pending(&found))
 		return op->flags & TW_NEEDS_PENDING ? -ENOENT : 0;
-	result = plain ? tw_timer_close(timer) : tw_timer_close_if(engine, timer, op, 0, offset);
+	result = tw_timer_withdraw(engine, found.ref, op, 0, offset);
 	if (result < 0)
 		return result;
-
 	trace_twheel_cancel(engine->id, op->key);
-	tw_timer_unlink(engine, timer);
-	tw_timer_release(engine, timer, link);
+	tw_timer_end(engine, found.ref);
 	return result;
 }
 
-static noinline int tw_apply_any(struct tw_engine *engine, const struct twheel_op *op, s64 offset)
+static int tw_apply_op(struct tw_engine *engine, const struct twheel_op *op, s64 offset)
 {
-	if (!tw_op_valid(op))
-		return -EINVAL;
-	if (op->opcode == TWHEEL_OP_ADD)
-		return tw_add(engine, op, offset, false);
-	return tw_cancel(engine, op, offset, false);
-}
+	bool plain_add = op->opcode == TWHEEL_OP_ADD && !(op->flags & ~TWHEEL_ABSOLUTE) &&
+			 !(op->period_ns | op->if_deadline);
 
-/* Most operations are plain, and get a copy of the code with the rest compiled out. */
-static __always_inline int tw_apply(struct tw_engine *engine, const struct twheel_op *op,
-				    s64 offset)
-{
-	if (likely(!(op->period_ns | op->if_deadline))) {
-		if (op->opcode == TWHEEL_OP_ADD && !(op->flags & ~TWHEEL_ABSOLUTE) &&
-		    engine->timers != engine->max_timers)
-			return tw_add(engine, op, offset, true);
-		if (op->opcode == TWHEEL_OP_CANCEL && !op->flags && !op->time_ns)
-			return tw_cancel(engine, op, offset, true);
-	}
-	return tw_apply_any(engine, op, offset);
+	if (unlikely(!plain_add && !tw_op_valid(op)))
+		return -EINVAL;
+	return op->opcode == TWHEEL_OP_ADD ? tw_add(engine, op, offset) :
+					     tw_cancel(engine, op, offset);
 }
 
 /**
  * tw_engine_apply() - carry out operations in order, and set their results
- * @engine: With a fresh time, if any of them is an add.
+ * @engine: With its log drained and a fresh time.
  * @ops: Unchecked.
  * @count: How many.
  * @offset: The caller's time less the host's.
  *
- * Return: How many were done. Fewer than @count means that the next needs a page.
+ * Return: How many were done. If that is fewer than @count, the next needs the page that
+ * the engine wants or, if it wants none, for the engine to catch up.
  */
 unsigned int tw_engine_apply(struct tw_engine *engine, struct twheel_op *ops, unsigned int count,
 			     s64 offset)
@@ -200,11 +242,32 @@ unsigned int tw_engine_apply(struct tw_engine *engine, struct twheel_op *ops, un
 	struct twheel_op *op;
 
 	for (op = ops; op < ops + count; op++) {
-		int result = tw_apply(engine, op, offset);
+		int result = tw_apply_op(engine, op, offset);
 
 		if (unlikely(result == -EAGAIN))
 			break;
 		op->result = result;
 	}
+	tw_drain_offer(engine);
+	tw_engine_show_index(engine);
 	return op - ops;
+}
+
+/* End the timers of one block, from a zero @number. Returns true when there are no more. */
+bool tw_engine_clear(struct tw_engine *engine, u32 *number)
+{
+	static const struct twheel_op cancel = { .opcode = TWHEEL_OP_CANCEL };
+	struct tw_block *block = tw_store_next_block(&engine->store, number);
+
+	if (!block)
+		return *number >= TW_BLOCKS_END;
+	for (u32 i = 0; i < TW_BLOCK_TIMERS; i++) {
+		struct tw_ref ref = { block, *number * TW_BLOCK_TIMERS + i };
+
+		if (tw_timer_of(ref)->tag == TW_VACANT)
+			continue;
+		tw_timer_withdraw(engine, ref, &cancel, 0, 0);
+		tw_timer_end(engine, ref);
+	}
+	return ++*number >= TW_BLOCKS_END;
 }

@@ -35,7 +35,7 @@ int tw_settings_complete(struct twheel_settings *settings)
 
 	if (settings->tick_ns < TWHEEL_TICK_MIN || settings->tick_ns > TWHEEL_TICK_MAX ||
 	    settings->start_ns < 0 || settings->start_ns > last_start ||
-	    settings->clock > TWHEEL_CLOCK_MANUAL || settings->flags & ~TWHEEL_NO_CELLS ||
+	    settings->clock > TWHEEL_CLOCK_REALTIME || settings->flags & ~TWHEEL_NO_CELLS ||
 	    settings->direct_keys > TWHEEL_DIRECT_KEYS_MAX || !tw_slots_valid(settings) ||
 	    memcmp(settings->reserved, tw_defaults.reserved, sizeof(settings->reserved)))
 		return -EINVAL;

@@ -2,123 +2,262 @@
 
 #include "store.h"
 
-static_assert(TW_TIMERS_PER_BLOCK <= TW_CELLS_PER_PAGE, "a block has two pages of cells at most");
-static_assert(TWHEEL_DIRECT_KEYS_MAX / TW_TIMERS_PER_BLOCK < TW_TABLE_PAGES, "blocks fit a table");
-static_assert(TW_HASHED_MAX / TW_HASHED_PER_PAGE < TW_TABLE_PAGES, "the pool fits a table");
+static_assert(sizeof(struct tw_block) <= TW_PAGE_SIZE, "a block fits a page");
+static_assert(TW_BLOCKS_END <= TW_TABLE_SIZE, "the blocks fit a table");
+static_assert(TWHEEL_DIRECT_KEYS_MAX <= TWHEEL_POOL_FIRST, "small keys come before the pool");
+static_assert(TWHEEL_POOL_SIZE <= TWHEEL_POOL_FIRST, "one bit tells the pool's ids");
 
-/* Page @index of the cells, or NULL for want of a spare page. */
-struct twheel_cell *tw_store_cell_page(struct tw_store *store, u32 index)
+/* How many of the pool's blocks one step of the search for a gap looks at. */
+#define TW_GAP_BUDGET	256
+
+void tw_store_init(struct tw_store *store, const struct twheel_settings *settings, u64 secret)
 {
-	if (store->flat_cells)
-		return &store->flat_cells[index * TW_CELLS_PER_PAGE];
-	return tw_table_fill(&store->cells, index, &store->spares);
+	store->direct_keys = settings->direct_keys;
+	store->has_cells = !(settings->flags & TWHEEL_NO_CELLS);
+	/* Under max_timers the engine has to count a new timer before it starts. */
+	if (store->has_cells && !settings->max_timers)
+		store->open_vacant_keys = settings->direct_keys;
+	store->pool_gap = TW_POOL_FIRST_BLOCK;
+	INIT_LIST_HEAD(&store->pool_free);
+	store->index.blocks = &store->blocks;
+	store->index.secret = secret | 1;
 }
 
-struct tw_timer *tw_store_add_block(struct tw_store *store, u32 key)
+static s64 tw_cells_offset(u32 number)
 {
-	u32 first = key - key % TW_TIMERS_PER_BLOCK;
-	u32 end = min(first + TW_TIMERS_PER_BLOCK, store->direct_keys);
-	struct twheel_cell *low = NULL, *high = NULL;
+	return TWHEEL_MAP_CELLS + (s64)number * TW_PAGE_SIZE;
+}
+
+static s64 tw_nodes_offset(u32 number)
+{
+	return TWHEEL_MAP_NODES + (s64)(number - TW_POOL_FIRST_BLOCK) * TW_PAGE_SIZE;
+}
+
+/* How many of block @number's cells, from the first, are open while they are vacant. */
+static u32 tw_open_vacant_cells(const struct tw_store *store, u32 number)
+{
+	u32 first = number * TW_BLOCK_TIMERS;
+
+	if (!tw_store_open_when_vacant(store, first))
+		return 0;
+	return min(store->open_vacant_keys - first, TW_BLOCK_TIMERS);
+}
+
+static void tw_block_open(struct tw_store *store, struct tw_block *block, u32 number)
+{
+	u32 count = tw_open_vacant_cells(store, number);
+	struct twheel_cell *cells = block->cells;
+	/* A writer may have read a cell of this block's last page, before it was freed. */
+	u64 stamp = ++store->stamp;
+
+	for (u32 i = 0; i < count; i++) {
+		tw_cell_stamp(&cells[i], stamp);
+		tw_cell_set(&cells[i], TWHEEL_CELL_VACANT);
+	}
+}
+
+static void tw_block_join_pool(struct tw_store *store, struct tw_block *block, u32 number)
+{
+	u32 first = number * TW_BLOCK_TIMERS;
+
+	for (u32 i = 0; i < TW_BLOCK_TIMERS - 1; i++)
+		WRITE_ONCE(block->nodes[i].child[0], first + i + 1);
+	WRITE_ONCE(block->nodes[TW_BLOCK_TIMERS - 1].child[0], 0);
+	block->first_free = first;
+	list_add(&block->link, &store->pool_free);
+}
+
+/* Take block @number a page nearer to being complete. Returns it once it is. */
+static struct tw_block *tw_block_build(struct tw_store *store, u32 number, struct tw_pages *pages)
+{
+	void **link = tw_table_fill(&store->blocks, number, pages);
+	bool pooled = number >= TW_POOL_FIRST_BLOCK;
 	struct tw_block *block;
 
+	if (!link)
+		return NULL;
+	if (!*link) {
+		*link = tw_page_get(pages, TW_PRIVATE);
+		if (!*link)
+			return NULL;
+		store->block_count++;
+	}
+	block = *link;
+	if (pooled && !block->nodes) {
+		block->nodes = tw_page_get(pages, tw_nodes_offset(number));
+		if (!block->nodes)
+			return NULL;
+	}
 	if (store->has_cells) {
-		low = tw_store_cell_page(store, first / TW_CELLS_PER_PAGE);
-		high = tw_store_cell_page(store, (end - 1) / TW_CELLS_PER_PAGE);
-		if (!low || !high)
-			return ERR_PTR(-EAGAIN);
-		low += first % TW_CELLS_PER_PAGE;
+		block->cells = tw_page_get(pages, tw_cells_offset(number));
+		if (!block->cells)
+			return NULL;
 	}
-	block = tw_table_fill(&store->blocks, key / TW_TIMERS_PER_BLOCK, &store->spares);
-	if (!block)
-		return ERR_PTR(-EAGAIN);
 
-	block->cells[0] = low;
-	block->cells[1] = high;
-	block->first_key = first;
-	block->split = TW_CELLS_PER_PAGE - first % TW_CELLS_PER_PAGE;
-	store->direct_end = max(store->direct_end, end);
-	return &block->timers[key - first];
+	if (pooled)
+		tw_block_join_pool(store, block, number);
+	else
+		tw_block_open(store, block, number);
+	block->complete = true;
+	return block;
 }
 
-static struct tw_map_node *tw_pool_take(struct tw_store *store)
+/* Fill the pool's first gap, so that its blocks stay at the low numbers. */
+static int tw_pool_grow(struct tw_store *store, struct tw_pages *pages)
 {
-	struct tw_map_node *node = store->free;
-	u32 index = store->pool_used / TW_HASHED_PER_PAGE;
-	struct tw_hashed_timer *page;
-
-	if (node) {
-		store->free = node->child[0];
-		return node;
+	for (int i = 0; i < TW_GAP_BUDGET; i++, store->pool_gap++) {
+		if (store->pool_gap == TW_BLOCKS_END)
+			return -ENOSPC;
+		if (!tw_store_ref(store, store->pool_gap * TW_BLOCK_TIMERS).block)
+			return tw_block_build(store, store->pool_gap, pages) ? 0 : -EAGAIN;
 	}
-	if (store->pool_used == TW_HASHED_MAX)
-		return ERR_PTR(-ENOSPC);
-	page = tw_table_page(&store->pool, index) ?:
-	       tw_table_fill(&store->pool, index, &store->spares);
-	if (!page)
-		return ERR_PTR(-EAGAIN);
-	return &page[store->pool_used++ % TW_HASHED_PER_PAGE].node;
-}
-
-struct tw_timer *tw_store_get_hashed(struct tw_store *store, u64 key)
-{
-	struct tw_map_node **link, *node;
-
-	if (unlikely(!store->map.size) && !tw_map_reserve(&store->map, &store->spares))
-		return ERR_PTR(-EAGAIN);
-	link = tw_map_link(&store->map, key);
-	if (*link)
-		return tw_node_timer(*link);
-
-	/* Only now: replacing a pending timer must not fail for want of memory. */
-	if (!tw_map_reserve(&store->map, &store->spares))
-		return ERR_PTR(-EAGAIN);
-	node = tw_pool_take(store);
-	if (IS_ERR(node))
-		return ERR_CAST(node);
-	node->key = key;
-	tw_map_insert(&store->map, link, node);
-	tw_node_timer(node)->entry.state = TW_HASHED;
-	return tw_node_timer(node);
-}
-
-void tw_store_put_hashed(struct tw_store *store, struct tw_map_node **link)
-{
-	struct tw_map_node *node = *link;
-
-	tw_map_remove(&store->map, link);
-	node->child[0] = store->free;
-	store->free = node;
+	return -EAGAIN;
 }
 
 /**
- * tw_store_walk() - take one step through every place that a timer can be in
+ * tw_store_prepare() - find a vacant timer for a key that has none
  * @store: The store.
- * @position: Any value; zero at first. Ends as TWHEEL_LIST_END.
+ * @key: The key.
+ * @found: From tw_store_find(). On success it leads to the timer.
+ * @pages: The engine's.
  *
- * Positions run through the small keys and then through the pool. A timer keeps
- * its position while it is pending.
+ * A large key's timer becomes its own only by tw_store_insert().
  *
- * Return: The timer that was at @position, pending or not, or NULL.
+ * Return: 0, -EAGAIN or -ENOSPC.
  */
-const struct tw_timer *tw_store_walk(const struct tw_store *store, u64 *position)
+int tw_store_prepare(struct tw_store *store, u64 key, struct tw_lookup *found,
+		     struct tw_pages *pages)
 {
-	const struct tw_hashed_timer *page;
-	const struct tw_timer *timer;
-	u32 i = *position;
+	struct tw_block *block;
+	int err;
 
-	if (*position < store->direct_end) {
-		timer = tw_store_find_direct(store, i);
-		i += timer ? 1 : TW_TIMERS_PER_BLOCK - i % TW_TIMERS_PER_BLOCK;
-		*position = min(i, store->direct_end);
-		return timer;
+	if (key < store->direct_keys) {
+		block = tw_block_build(store, (u32)key / TW_BLOCK_TIMERS, pages);
+		found->ref = (struct tw_ref){ block, key };
+		return block ? 0 : -EAGAIN;
 	}
+	if (unlikely(list_empty(&store->pool_free))) {
+		err = tw_pool_grow(store, pages);
+		if (err)
+			return err;
+	}
+	if (!tw_index_reserve(&store->index, pages))
+		return -EAGAIN;
+	if (unlikely(!found->link))
+		found->link = tw_index_link(&store->index, key);
+	block = list_first_entry(&store->pool_free, struct tw_block, link);
+	found->ref = (struct tw_ref){ block, block->first_free };
+	return 0;
+}
 
-	*position = max_t(u64, *position, store->direct_keys);
-	if (*position - store->direct_keys >= store->pool_used) {
-		*position = TWHEEL_LIST_END;
-		return NULL;
+/* Give a large key the timer that tw_store_prepare() found. Its cell stays closed. */
+void tw_store_insert(struct tw_store *store, u64 key, const struct tw_lookup *found)
+{
+	struct twheel_node *node = tw_node_of(found->ref);
+	struct tw_block *block = found->ref.block;
+
+	block->first_free = node->child[0];
+	if (!block->first_free)
+		list_del(&block->link);
+	WRITE_ONCE(node->key, key);
+	/* A writer may have read this cell while it was another key's. */
+	if (store->has_cells)
+		tw_cell_stamp(tw_cell_of(found->ref), ++store->stamp);
+	tw_index_insert(&store->index, found->link, found->ref);
+}
+
+/* Give a large key's id back to the pool. */
+void tw_store_remove(struct tw_store *store, struct tw_ref ref)
+{
+	struct twheel_node *node = tw_node_of(ref);
+
+	tw_index_remove(&store->index, node->key);
+	if (!ref.block->first_free)
+		list_add_tail(&ref.block->link, &store->pool_free);
+	WRITE_ONCE(node->child[0], ref.block->first_free);
+	ref.block->first_free = ref.id;
+}
+
+/*
+ * The block at @number, or NULL, in which case @number moves on over some of the gap.
+ * It is TW_BLOCKS_END or more at the end.
+ */
+struct tw_block *tw_store_next_block(const struct tw_store *store, u32 *number)
+{
+	struct tw_block *block = tw_table_page(&store->blocks, *number);
+
+	if (!block)
+		*number = tw_table_skip(&store->blocks, *number);
+	return block;
+}
+
+/*
+ * Close the cells of a block whose timers are all vacant. If a writer has just started
+ * one, which the log will show, put them back as they were and return false.
+ */
+bool tw_store_close_block(struct tw_store *store, u32 number)
+{
+	struct tw_block *block = tw_table_page(&store->blocks, number);
+	u32 count = block->complete ? tw_open_vacant_cells(store, number) : 0;
+
+	for (u32 i = 0; i < count; i++) {
+		u64 word = tw_cell_close(&block->cells[i]);
+
+		if (likely(word == TWHEEL_CELL_VACANT))
+			continue;
+		tw_cell_set(&block->cells[i], word);
+		while (i--)
+			tw_cell_set(&block->cells[i], TWHEEL_CELL_VACANT);
+		return false;
 	}
-	i = (*position)++ - store->direct_keys;
-	page = tw_table_present(&store->pool, i / TW_HASHED_PER_PAGE);
-	return &page[i % TW_HASHED_PER_PAGE].timer;
+	return true;
+}
+
+void tw_store_retire_block(struct tw_store *store, u32 number, struct tw_pages *pages)
+{
+	void **link = tw_table_link(&store->blocks, number);
+	struct tw_block *block = *link;
+
+	if (number >= TW_POOL_FIRST_BLOCK)
+		store->pool_gap = min(store->pool_gap, number);
+	if (block->first_free)
+		list_del(&block->link);
+	for (size_t i = 0; i < ARRAY_SIZE(block->repeats); i++)
+		tw_page_retire(pages, block->repeats[i], TW_PRIVATE);
+	tw_page_retire(pages, block->nodes, tw_nodes_offset(number));
+	tw_page_retire(pages, block->cells, tw_cells_offset(number));
+	tw_page_retire(pages, block, TW_PRIVATE);
+	*link = NULL;
+	store->block_count--;
+}
+
+/* Retire the pages, whatever they hold. @number keeps the place. Returns true when done. */
+bool tw_store_dismantle(struct tw_store *store, u32 *number, struct tw_pages *pages)
+{
+	while (store->block_count) {
+		if (!tw_pages_can_retire(pages, TW_BLOCK_PAGES))
+			return false;
+		if (*number >= TW_BLOCKS_END)
+			*number = 0;
+		if (tw_store_next_block(store, number))
+			tw_store_retire_block(store, (*number)++, pages);
+	}
+	return tw_index_dismantle(&store->index, pages) && tw_table_dismantle(&store->blocks, pages);
+}
+
+/* The page of cells, nodes or buckets at @offset in the mapping, or NULL. */
+void *tw_store_mapped_page(const struct tw_store *store, s64 offset)
+{
+	const struct tw_block *block;
+
+	if (offset >= TWHEEL_MAP_BUCKETS)
+		return tw_table_page(&store->index.buckets,
+				     (u64)(offset - TWHEEL_MAP_BUCKETS) / TW_PAGE_SIZE);
+	if (offset >= TWHEEL_MAP_NODES) {
+		block = tw_table_page(&store->blocks, TW_POOL_FIRST_BLOCK +
+				      (u64)(offset - TWHEEL_MAP_NODES) / TW_PAGE_SIZE);
+		return block ? block->nodes : NULL;
+	}
+	block = tw_table_page(&store->blocks, (u64)offset / TW_PAGE_SIZE);
+	return block ? block->cells : NULL;
 }

@@ -1,61 +1,52 @@
 /* SPDX-License-Identifier: GPL-2.0 OR MIT */
 /*
- * Sparse arrays of pages, which grow a page at a time and never move.
+ * A sparse array of pages, behind directories that are pages themselves.
  *
- * The core runs under a spinlock, so it cannot allocate. A step that finds no
- * spare page fails with -EAGAIN, having changed no timer; the caller drops its
- * lock, gets a zeroed page, hands it over and tries again. The caller frees the
- * pages when the wheel is gone.
+ * A directory stays until the table is destroyed. That costs a 512th of the table's
+ * peak, and lets an index that was once filled be looked up with no checks.
  */
 #ifndef TW_TABLE_H
 #define TW_TABLE_H
 
-#include "env.h"
+#include "pages.h"
 
-#define TW_TABLE_FANOUT	(TW_PAGE_SIZE / sizeof(void *))
-#define TW_TABLE_ROOTS	4
-#define TW_TABLE_PAGES	((u64)TW_TABLE_ROOTS * TW_TABLE_FANOUT * TW_TABLE_FANOUT)
+#define TW_TABLE_FANOUT	((u32)(TW_PAGE_SIZE / sizeof(void *)))
+#define TW_TABLE_ROOTS	2
+#define TW_TABLE_SIZE	(TW_TABLE_ROOTS * TW_TABLE_FANOUT * TW_TABLE_FANOUT)
 
 struct tw_table {
-	void *roots[TW_TABLE_ROOTS];
+	void ***roots[TW_TABLE_ROOTS];
 };
 
-/* Pages not yet in a table, chained through their first word. */
-struct tw_spares {
-	void **top;
-};
-
-void tw_spares_put(struct tw_spares *spares, void *page);
-void *tw_table_fill(struct tw_table *table, u32 index, struct tw_spares *spares);
+void **tw_table_fill(struct tw_table *table, u32 index, struct tw_pages *pages);
+u32 tw_table_skip(const struct tw_table *table, u32 index);
+bool tw_table_dismantle(struct tw_table *table, struct tw_pages *pages);
 
 /*
- * Indices come from callers' keys. The modulo keeps one inside the table even
- * where the CPU has speculated past the check of its range.
+ * Indices come from callers' keys. Each modulo keeps one inside the table even where
+ * the CPU has speculated past the check of its range.
  */
-static __always_inline u32 tw_table_root(u32 index)
+static inline void ***tw_table_root(const struct tw_table *table, u32 index)
 {
-	return index / TW_TABLE_FANOUT / TW_TABLE_FANOUT % TW_TABLE_ROOTS;
+	return table->roots[index / TW_TABLE_FANOUT / TW_TABLE_FANOUT % TW_TABLE_ROOTS];
 }
 
-/* Page @index, which is below TW_TABLE_PAGES, or NULL. */
-static __always_inline void *tw_table_page(const struct tw_table *table, u32 index)
+/* Where page @index is kept, after a tw_table_fill() for it. */
+static inline void **tw_table_link(const struct tw_table *table, u32 index)
 {
-	void *const *directory = table->roots[tw_table_root(index)];
+	void **directory = tw_table_root(table, index)[index / TW_TABLE_FANOUT % TW_TABLE_FANOUT];
 
-	if (unlikely(!directory))
-		return NULL;
-	directory = directory[index / TW_TABLE_FANOUT % TW_TABLE_FANOUT];
-	if (unlikely(!directory))
-		return NULL;
-	return directory[index % TW_TABLE_FANOUT];
+	return &directory[index % TW_TABLE_FANOUT];
 }
 
-/* The same, for a page that is known to be there. */
-static __always_inline void *tw_table_present(const struct tw_table *table, u32 index)
+/* Page @index, or NULL. */
+static inline void *tw_table_page(const struct tw_table *table, u32 index)
 {
-	void **const *root = table->roots[tw_table_root(index)];
+	void ***root = tw_table_root(table, index);
 
-	return root[index / TW_TABLE_FANOUT % TW_TABLE_FANOUT][index % TW_TABLE_FANOUT];
+	if (unlikely(!root || !root[index / TW_TABLE_FANOUT % TW_TABLE_FANOUT]))
+		return NULL;
+	return *tw_table_link(table, index);
 }
 
 #endif /* TW_TABLE_H */

@@ -1,90 +1,157 @@
 /* SPDX-License-Identifier: GPL-2.0 OR MIT */
 /*
- * The steps of a timer's life, shared by adding, cancelling and expiry. Every
- * change begins with tw_timer_close() and ends by arming or releasing the timer.
+ * The steps of a timer's life, shared by adding, draining, expiry and sweeping.
+ *
+ * A change begins by closing the timer's cell, and opens it again last. So there is no
+ * lock for a killed writer to leave held.
  */
 #ifndef TW_TIMER_H
 #define TW_TIMER_H
 
-#include "cell.h"
 #include "engine.h"
-#include "nanos.h"
 
-/*
- * Take a timer back from its cell, and bring its deadline up to date. Returns
- * whether it is really pending. If its cell was cancelled it is not, although it
- * is still filed.
- */
-static __always_inline bool tw_timer_close(struct tw_timer *timer)
+/* May writers be changing this timer's cell? */
+static inline bool tw_timer_is_open(const struct tw_engine *engine, struct tw_ref ref)
 {
-	if (!(timer->entry.state & TW_OPEN))
-		return timer->entry.state & TW_PENDING;
-	timer->entry.state &= ~TW_OPEN;
-	timer->deadline = tw_cell_close(tw_timer_cell(timer));
-	return timer->deadline >= 0;
+	u32 tag = tw_timer_of(ref)->tag;
+
+	return tag ? tag & TW_OPEN : tw_store_open_when_vacant(&engine->store, ref.id);
 }
 
-/* Take a closed timer off whichever list it is on. */
-static __always_inline void tw_timer_unlink(struct tw_engine *engine, struct tw_timer *timer)
+/* Give a timer a new tag, which makes its entries stale. Returns the entry to queue. */
+static inline struct tw_entry tw_timer_retag(struct tw_engine *engine, struct tw_ref ref,
+					     u32 state)
 {
-	if (timer->entry.state & TW_FILED) {
-		tw_wheel_remove(&engine->wheel, &timer->entry);
-	} else if (timer->entry.state & TW_READY) {
-		__list_del(timer->entry.link.prev, timer->entry.link.next);
-		engine->ready_count--;
-	}
-	timer->entry.state &= ~TW_PENDING;
+	engine->serial += TW_SERIAL_STEP;
+	tw_timer_of(ref)->tag = engine->serial | state;
+	return (struct tw_entry){ ref.id, engine->serial | state };
 }
 
-/* End an unlinked timer. @link is for tw_store_put(). */
-static __always_inline void tw_timer_release(struct tw_engine *engine, struct tw_timer *timer,
-					     struct tw_map_node **link)
+/* End a pending timer whose cell is closed. */
+static inline void tw_timer_end(struct tw_engine *engine, struct tw_ref ref)
 {
-	if (tw_timer_has_cell(&engine->store, timer))
-		tw_cell_set(tw_timer_cell(timer), false);
-	tw_store_put(&engine->store, timer, link);
+	tw_store_vacate(&engine->store, ref);
 	engine->timers--;
 }
 
-static __always_inline void tw_timer_expire(struct tw_engine *engine, struct tw_timer *timer)
+/* Queue the event of a closed timer. @repeats is its TW_REPEATS bits. */
+static inline void tw_timer_expire(struct tw_engine *engine, struct tw_ref ref, u32 repeats)
 {
-	timer->entry.state |= TW_READY;
-	tw_link_between(engine->ready.prev, &timer->entry.link, &engine->ready);
+	if (!tw_queue_has_room(&engine->ready))
+		tw_queue_extend(&engine->wheel.pool, &engine->ready);
+	tw_queue_push(&engine->ready, tw_timer_retag(engine, ref, TW_READY | repeats));
 	engine->ready_count++;
 	engine->expiries++;
 	if (trace_twheel_expire_enabled())
-		trace_twheel_expire(engine->id, tw_timer_key(timer), timer->deadline, engine->now);
+		trace_twheel_expire(engine->id, tw_key_of(ref), tw_timer_of(ref)->deadline,
+				    engine->now);
 }
 
-/* File an unlinked timer whose deadline's tick is after the cursor. */
-static __always_inline void tw_timer_file(struct tw_engine *engine, struct tw_timer *timer)
+/* Make a new entry for a timer, for a @deadline whose tick is after the cursor. */
+static inline void tw_timer_enqueue(struct tw_engine *engine, struct tw_ref ref, s64 deadline,
+				    u32 state)
 {
-	s64 deadline = timer->deadline;
-	struct twheel_cell *cell;
+	tw_timer_of(ref)->deadline = deadline;
+	engine->entries++;
+	tw_wheel_append(&engine->wheel, tw_timer_retag(engine, ref, TW_FILED | state),
+			tw_engine_tick_of(engine, deadline));
+}
+
+/* Arm a closed timer for a @deadline that is not due, and open its cell if it can be. */
+static inline void tw_timer_arm(struct tw_engine *engine, struct tw_ref ref, s64 deadline,
+				u32 repeats)
+{
+	bool open = engine->store.has_cells && !repeats && deadline < TW_CELL_TIME_LIMIT;
 
 	if (unlikely(deadline == TWHEEL_NEVER)) {
-		timer->entry.state |= TW_PARKED;
-	} else {
-		tw_wheel_insert(&engine->wheel, &timer->entry,
-				tw_tick_of(deadline, engine->settings.tick_ns));
-		timer->entry.state |= TW_FILED;
-	}
-	if (!tw_timer_has_cell(&engine->store, timer))
-		return;
-
-	cell = tw_timer_cell(timer);
-	if (unlikely(timer->entry.state & TW_REPEATS || deadline >= TWHEEL_TIME_MAX)) {
-		tw_cell_set(cell, true);
+		tw_timer_of(ref)->deadline = deadline;
+		tw_timer_retag(engine, ref, TW_PARKED | repeats);
 		return;
 	}
-	timer->entry.state |= TW_OPEN;
-	tw_cell_set_visit(cell, deadline);
-	tw_cell_open(cell, deadline);
+	tw_timer_enqueue(engine, ref, deadline, open ? TW_OPEN : repeats);
+	if (open)
+		tw_cell_set(tw_cell_of(ref), tw_word_armed(deadline));
 }
 
-static inline s64 tw_engine_last_tick_ns(const struct tw_engine *engine)
+static inline void tw_timer_count_visit(struct tw_engine *engine, struct tw_ref ref, s64 deadline)
 {
-	return engine->next_tick_ns - engine->settings.tick_ns;
+	engine->visits++;
+	if (trace_twheel_visit_enabled())
+		trace_twheel_visit(engine->id, tw_key_of(ref), deadline);
+}
+
+/* End an open timer whose cell was seen to be cancelled, unless it has been armed again. */
+static inline bool tw_timer_end_cancelled(struct tw_engine *engine, struct tw_ref ref)
+{
+	u64 word = tw_cell_close(tw_cell_of(ref));
+
+	if (unlikely(tw_word_is_armed(word))) {
+		tw_cell_set(tw_cell_of(ref), word);
+		return false;
+	}
+	tw_timer_count_visit(engine, ref, -1);
+	tw_timer_end(engine, ref);
+	return true;
+}
+
+/*
+ * Catch up with what writers have done to a filed timer. Returns false if they had
+ * cancelled it, which ends it. If they had postponed it, its deadline moves on. That
+ * needs no closing: whoever lowers the deadline again has to log it.
+ */
+static inline bool tw_timer_visit(struct tw_engine *engine, struct tw_ref ref)
+{
+	struct tw_timer *timer = tw_timer_of(ref);
+	u64 word;
+
+	if (!(timer->tag & TW_OPEN))
+		return true;
+	word = tw_cell_read(tw_cell_of(ref));
+	if (!tw_word_is_armed(word))
+		return !tw_timer_end_cancelled(engine, ref);
+	if (tw_word_deadline(word) > timer->deadline) {
+		timer->deadline = tw_word_deadline(word);
+		tw_timer_count_visit(engine, ref, timer->deadline);
+	}
+	return true;
+}
+
+static inline bool tw_entry_is_current(struct tw_entry entry, struct tw_ref ref)
+{
+	return likely(ref.block) && tw_timer_of(ref)->tag == entry.tag;
+}
+
+/*
+ * Find the blocks of @count entries, and start fetching their timers. Their cache
+ * misses then overlap, where one after the other they would be most of the cost.
+ */
+static inline void tw_entries_fetch(const struct tw_engine *engine, const struct tw_entry *entries,
+				    u32 count, struct tw_block **blocks)
+{
+	for (u32 i = 0; i < count; i++) {
+		struct tw_ref ref = tw_ref_to(&engine->store.blocks, entries[i].id);
+
+		blocks[i] = ref.block;
+		if (likely(ref.block))
+			prefetch(tw_timer_of(ref));
+	}
+}
+
+/* The same, and their cells if they have any. */
+static inline void tw_entries_fetch_cells(const struct tw_engine *engine,
+					  const struct tw_entry *entries, u32 count,
+					  struct tw_block **blocks)
+{
+	for (u32 i = 0; i < count; i++) {
+		struct tw_ref ref = tw_ref_to(&engine->store.blocks, entries[i].id);
+
+		blocks[i] = ref.block;
+		if (unlikely(!ref.block))
+			continue;
+		prefetch(tw_timer_of(ref));
+		if (likely(ref.block->cells))
+			prefetch(tw_cell_of(ref));
+	}
 }
 
 #endif /* TW_TIMER_H */

@@ -5,41 +5,17 @@
 /* The radix of levels above those asked for. Seven of them outreach any deadline. */
 #define TW_ADDED_RADIX	64
 
-/**
- * tw_wheel_plan() - choose the levels
- * @wheel: Zeroed.
- * @radices: Slots per revolution, lowest level first, ended by 0 or by @count.
- * @count: The length of @radices.
- * @last_tick: The last tick that must fit.
- *
- * The caller then gives each level its slots and a zeroed bitmap.
- */
-void tw_wheel_plan(struct tw_wheel *wheel, const u16 *radices, unsigned int count, u64 last_tick)
-{
-	unsigned int n = 0;
-	u64 width = 1;
-
-	for (; width <= last_tick; n++) {
-		u32 radix = n < count ? radices[n] : 0;
-
-		if (!radix)
-			radix = min_t(u64, TW_ADDED_RADIX, div64_u64(last_tick, width) + 1);
-		wheel->levels[n].number = n;
-		wheel->levels[n].width = width;
-		wheel->levels[n].ring = 2 * radix;
-		width *= radix;
-	}
-	wheel->level_count = n;
-}
-
 #define tw_for_each_level(level, wheel) \
 	for (level = (wheel)->levels; level < (wheel)->levels + (wheel)->level_count; level++)
 
-static void tw_wheel_move_cursor(struct tw_wheel *wheel)
+#define tw_for_each_busy_level(level, wheel)					\
+	for (unsigned long busy = (wheel)->busy_levels;				\
+	     busy && (level = &(wheel)->levels[__ffs(busy)]); busy &= busy - 1)
+
+static void tw_wheel_turn_rings(struct tw_wheel *wheel)
 {
 	struct tw_level *level;
 
-	wheel->cursor = min(wheel->now, wheel->earliest);
 	tw_for_each_level(level, wheel) {
 		u64 span = level->width * (level->ring / 2);
 		u64 revolution;
@@ -51,134 +27,194 @@ static void tw_wheel_move_cursor(struct tw_wheel *wheel)
 		level->origin = (revolution & ~1ULL) * span;
 		level->limit = (revolution + 2) * span;
 	}
+	wheel->last = wheel->levels[wheel->level_count - 1].limit - 1;
 }
 
 void tw_wheel_set_now(struct tw_wheel *wheel, u64 now)
 {
 	wheel->now = now;
-	tw_wheel_move_cursor(wheel);
-}
-
-void tw_wheel_start(struct tw_wheel *wheel)
-{
-	struct tw_level *level;
-
-	tw_for_each_level(level, wheel) {
-		level->first = TW_NO_TICK;
-		for (u32 i = 0; i < level->ring; i++)
-			INIT_LIST_HEAD(&level->slots[i]);
-	}
-	wheel->earliest = TW_NO_TICK;
-	wheel->next_work = TW_NO_TICK;
-	tw_wheel_move_cursor(wheel);
-}
-
-/* When the earliest slot of a level that is not empty can be worked on. */
-static u64 tw_level_opening(const struct tw_level *level)
-{
-	if (!level->number)
-		return level->first;
-	return level->first - min(level->first, level->width);
-}
-
-/* The start of the first occupied slot from the one that starts at @start. */
-static u64 tw_level_scan(const struct tw_level *level, u64 start)
-{
-	u32 from, found;
-
-	if (start >= level->limit)
-		return TW_NO_TICK;
-	from = tw_level_index(level, start);
-	found = find_next_bit(level->occupied, level->ring, from);
-	if (found == level->ring)
-		found += find_first_bit(level->occupied, level->ring);
-	start += (found - from) * level->width;
-	return start < level->limit ? start : TW_NO_TICK;
-}
-
-void tw_level_occupy(struct tw_wheel *wheel, struct tw_level *level, u32 index, u64 tick)
-{
-	__set_bit(index, level->occupied);
-	if (tick >= level->first)
-		return;
-	level->first = div64_u64(tick, level->width) * level->width;
-	wheel->earliest = min(wheel->earliest, level->first);
-	wheel->next_work = min(wheel->next_work, tw_level_opening(level));
-}
-
-void tw_level_vacate(struct tw_level *level, const struct list_head *slot)
-{
-	__clear_bit(slot - level->slots, level->occupied);
-	if (!level->entries)
-		level->first = TW_NO_TICK;
-	else if (slot == tw_level_first_slot(level))
-		level->first = tw_level_scan(level, level->first);
+	wheel->cursor = min(now, wheel->earliest);
+	if (unlikely(wheel->cursor + wheel->levels[0].ring / 2 >= wheel->levels[0].limit))
+		tw_wheel_turn_rings(wheel);
 }
 
 /**
- * tw_wheel_pick() - bring the cursor up to date and find the most urgent work
- * @wheel: The wheel.
+ * tw_wheel_plan() - choose the levels
+ * @wheel: Zeroed.
+ * @radices: Slots per revolution, lowest level first, ended by 0 or by @count.
+ * @count: The length of @radices.
+ * @last_tick: The last tick that must fit.
  *
- * Return: NULL if there is nothing to do yet. Level 0 if its first slot is the
- * cursor's and should be expired, from the head. Else a level to cascade.
+ * The caller then gives each level its slots and its bitmap, zeroed.
  */
-struct tw_level *tw_wheel_pick(struct tw_wheel *wheel)
+void tw_wheel_plan(struct tw_wheel *wheel, const u16 *radices, unsigned int count, u64 last_tick)
 {
-	u64 earliest = TW_NO_TICK, next_work = TW_NO_TICK;
-	struct tw_level *level, *urgent = NULL;
+	u32 n = 0, slots = 0;
 
-	tw_for_each_level(level, wheel) {
-		u64 opening;
+	for (u64 width = 1; width <= last_tick; n++) {
+		u32 radix = n < count ? radices[n] : 0;
 
-		if (!level->entries)
-			continue;
-		opening = tw_level_opening(level);
-		earliest = min(earliest, level->first);
-		next_work = min(next_work, opening);
-		/* On a tie the higher level wins: it holds the older entries. */
-		if (opening <= wheel->now && (!urgent || level->first <= urgent->first))
-			urgent = level;
+		if (!radix)
+			radix = min_t(u64, TW_ADDED_RADIX, div64_u64(last_tick, width) + 1);
+		wheel->levels[n] = (struct tw_level){
+			.number = n,
+			.width = width,
+			.ring = 2 * radix,
+			.earliest = TW_NO_TICK,
+			.wake = TW_NO_TICK,
+		};
+		slots += 2 * radix;
+		width *= radix;
+	}
+	wheel->level_count = n;
+	wheel->earliest = TW_NO_TICK;
+	wheel->wake = TW_NO_TICK;
+	tw_chunk_pool_init(&wheel->pool, 2 * slots + 1);
+	tw_wheel_turn_rings(wheel);
+}
+
+/* When the slot that holds @tick can be worked on. */
+static u64 tw_level_opening(const struct tw_level *level, u64 tick)
+{
+	u64 start;
+
+	if (!level->number)
+		return tick;
+	start = tw_level_slot_start(level, tick);
+	return start - min(start, level->width);
+}
+
+/*
+ * A slot with one chunk in each part is cheap enough to cascade when its first entry is
+ * due, so a lone timer costs one wake-up. A crowded one is begun as soon as it opens.
+ */
+static bool tw_slot_crowded(const struct tw_slot *slot)
+{
+	return (slot->added.newest && !list_empty(&slot->added.newest->link)) ||
+	       (slot->cascaded.newest && !list_empty(&slot->cascaded.newest->link));
+}
+
+static u32 tw_level_index_of(const struct tw_level *level, const struct tw_queue *queue)
+{
+	return ((unsigned long)queue - (unsigned long)level->slots) / sizeof(struct tw_slot);
+}
+
+/* Give one of @level's queues a new chunk, for an entry that is due at @tick. */
+void tw_level_extend(struct tw_wheel *wheel, struct tw_level *level, struct tw_queue *queue,
+		     u64 tick)
+{
+	if (queue->newest) {
+		level->wake = min(level->wake, tw_level_opening(level, tick));
+		wheel->wake = min(wheel->wake, level->wake);
+	} else {
+		__set_bit(tw_level_index_of(level, queue), level->occupied);
+		wheel->busy_levels |= 1UL << level->number;
+	}
+	tw_queue_extend(&wheel->pool, queue);
+}
+
+static void tw_level_refresh(struct tw_wheel *wheel, struct tw_level *level)
+{
+	const struct tw_slot *slot;
+	u32 index;
+
+	if (!level->entries) {
+		wheel->busy_levels &= ~(1UL << level->number);
+		level->earliest = TW_NO_TICK;
+		level->wake = TW_NO_TICK;
+		return;
+	}
+	index = find_next_bit(level->occupied, level->ring,
+			      tw_level_slot(level, level->earliest) - level->slots);
+	if (index == level->ring)
+		index = find_first_bit(level->occupied, level->ring);
+	slot = &level->slots[index];
+	level->earliest = min(tw_queue_earliest(&slot->added), tw_queue_earliest(&slot->cascaded));
+	level->wake = level->earliest;
+	if (!level->number)
+		return;
+
+	/* Only these two slots open before that tick. */
+	if (tw_slot_crowded(slot))
+		level->wake = tw_level_opening(level, level->earliest);
+	else if (tw_slot_crowded(index + 1 < level->ring ? slot + 1 : level->slots))
+		level->wake = tw_level_slot_start(level, level->earliest);
+}
+
+/* Bring the summaries and the cursor up to date, after entries have left @queue. */
+void tw_wheel_refresh(struct tw_wheel *wheel, struct tw_level *level, const struct tw_queue *queue)
+{
+	u64 earliest = TW_NO_TICK, wake = TW_NO_TICK;
+	u32 index = tw_level_index_of(level, queue);
+
+	if (!level->slots[index].added.newest && !level->slots[index].cascaded.newest)
+		__clear_bit(index, level->occupied);
+	tw_level_refresh(wheel, level);
+	tw_for_each_busy_level(level, wheel) {
+		earliest = min(earliest, level->earliest);
+		wake = min(wake, level->wake);
 	}
 	wheel->earliest = earliest;
-	wheel->next_work = next_work;
-	tw_wheel_move_cursor(wheel);
+	wheel->wake = wake;
+	tw_wheel_set_now(wheel, wheel->now);
+}
+
+/*
+ * The level whose first slot should be worked on now, or NULL. If that is level 0, the
+ * slot is the cursor's and is expired from the front. Others are cascaded from the back.
+ */
+struct tw_level *tw_wheel_most_urgent(struct tw_wheel *wheel)
+{
+	struct tw_level *level, *urgent = NULL;
+
+	/* On a tie the higher level wins: it holds the older entries. */
+	tw_for_each_busy_level(level, wheel)
+		if (level->wake <= wheel->now && (!urgent || level->earliest <= urgent->earliest))
+			urgent = level;
 	return urgent;
 }
 
-/**
- * tw_wheel_find_next() - search for the earliest tick at which an entry is due
- * @wheel: The wheel.
- * @due: Says when an entry is due.
- * @context: For @due.
- * @budget: How many entries may be looked at.
- * @tick: The result, or TW_NO_TICK.
- *
- * Return: true if @tick is exact, false if it is only a lower bound.
- */
-bool tw_wheel_find_next(const struct tw_wheel *wheel, tw_due_fn *due, const void *context,
-			int budget, u64 *tick)
+/* A queue whose earliest tick is the wheel's. The wheel has entries. */
+const struct tw_queue *tw_wheel_earliest_queue(const struct tw_wheel *wheel)
 {
-	u64 best = TW_NO_TICK, unseen = TW_NO_TICK;
-	const struct tw_level *level;
-	const struct tw_entry *entry;
+	const struct tw_level *level = wheel->levels;
+	const struct tw_slot *slot;
+
+	while (level->earliest != wheel->earliest)
+		level++;
+	slot = tw_level_slot(level, level->earliest);
+	return tw_queue_earliest(&slot->added) == wheel->earliest ? &slot->added : &slot->cascaded;
+}
+
+/* The level that @queue belongs to, or NULL if it is not in a slot. */
+struct tw_level *tw_wheel_level_of(struct tw_wheel *wheel, const struct tw_queue *queue)
+{
+	struct tw_level *level;
+
+	tw_for_each_busy_level(level, wheel)
+		if ((unsigned long)queue - (unsigned long)level->slots <
+		    level->ring * sizeof(struct tw_slot))
+			return level;
+	return NULL;
+}
+
+/* Step through the queues of the occupied slots, from a zero @position. NULL at the end. */
+struct tw_queue *tw_wheel_next_queue(struct tw_wheel *wheel, u32 *position)
+{
+	struct tw_level *level;
+	u32 first = 0;
 
 	tw_for_each_level(level, wheel) {
-		for (u64 start = level->first; start < min(best, unseen);
-		     start = tw_level_scan(level, start + level->width)) {
-			const struct list_head *slot = &level->slots[tw_level_index(level, start)];
+		u32 from = max(*position, first) - first;
+		u32 index = find_next_bit(level->occupied, level->ring, from / 2);
 
-			list_for_each_entry(entry, slot, link) {
-				if (budget-- <= 0) {
-					unseen = start;
-					break;
-				}
-				*tick = due(entry, context);
-				best = min(best, *tick);
-				if (best == start)
-					break;
-			}
+		if (index < level->ring) {
+			u32 part = max(from, 2 * index);
+
+			*position = first + part + 1;
+			return part % 2 ? &level->slots[index].added : &level->slots[index].cascaded;
 		}
+		first += 2 * level->ring;
 	}
-	*tick = min(best, unseen);
-	return best <= unseen;
+	return NULL;
 }

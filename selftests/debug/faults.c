@@ -141,17 +141,30 @@ TEST_F(faults, a_failed_read_loses_nothing)
 	}
 }
 
-TEST_F(faults, a_cell_that_cannot_be_had_sends_the_caller_to_the_ioctl)
+/* Pages come and go under the library's feet: in the wheel, and for its page tables. */
+TEST_F(faults, growing_and_giving_back_lose_no_timer)
 {
-	for (int nth = 1; nth <= 3; nth++) {
+	for_each_fault(nth) {
+		struct twheel_options options = { .clock = TWHEEL_CLOCK_MANUAL };
+		int added = 0, results[40];
 		struct twheel *wheel;
 
-		ASSERT_EQ(0, twheel_open(&wheel,
-					 &(struct twheel_options){ .clock = TWHEEL_CLOCK_MANUAL }));
-		ASSERT_EQ(0, FAILING(nth, twheel_cancel(wheel, 1)));
+		ASSERT_EQ(0, twheel_open(&wheel, &options));
+		/* A fault that finds no memory for a page table would kill the process. */
+		ASSERT_EQ(0, twheel_add(wheel, 0, HOUR));
+		ASSERT_EQ(1, twheel_add(wheel, 0, 2 * HOUR));
+		fail_nth(nth);
+		for (int i = 0; i < 40; i++)
+			results[i] = twheel_add(wheel, 1 + i * 20, (1 + i) * MS);
+		disarm(0);
+		for (int i = 0; i < 40; i++) {
+			if (results[i])
+				CLEAN_ERROR(results[i]);
+			added += !results[i];
+		}
 		self->failures += injected;
-		ASSERT_EQ(0, twheel_add(wheel, 1, MS));
-		ASSERT_EQ(1, twheel_cancel(wheel, 1));
+		ASSERT_EQ(0, twheel_advance(wheel, SEC));
+		ASSERT_EQ(added, drain(twheel_fd(wheel)));
 		twheel_close(wheel);
 	}
 }

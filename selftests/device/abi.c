@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The released ABI, in numbers. It is built for 32 and 64 bits; no line may ever change. */
+/*
+ * The released ABI, in numbers. It is built for 32 and 64 bits; no number may
+ * change, except that the cells' go with their format.
+ */
 
 #include "util.h"
 
@@ -46,7 +49,9 @@ TEST(layouts)
 	AT(event, key, 0);
 	AT(event, deadline, 8);
 	AT(event, count, 16);
-	AT(event, reserved, 24);
+	AT(event, token, 24);
+	AT(event, attempt, 28);
+	AT(event, flags, 30);
 
 	SIZE(wait_args, 32);
 	AT(wait_args, events, 0);
@@ -60,7 +65,7 @@ TEST(layouts)
 	AT(entry, deadline, 8);
 	AT(entry, period_ns, 16);
 	AT(entry, flags, 24);
-	AT(entry, reserved, 28);
+	AT(entry, attempts, 28);
 
 	SIZE(list_args, 24);
 	AT(list_args, entries, 0);
@@ -83,7 +88,9 @@ TEST(layouts)
 	AT(stats, visits, 40);
 	AT(stats, timer_runs, 48);
 	AT(stats, worker_runs, 56);
-	AT(stats, reserved, 64);
+	AT(stats, oldest_event_ns, 64);
+	AT(stats, files, 72);
+	AT(stats, reserved, 80);
 	AT(stats, level_count, 120);
 	AT(stats, levels, 128);
 
@@ -94,7 +101,20 @@ TEST(layouts)
 
 	SIZE(cell, 16);
 	AT(cell, word, 0);
-	AT(cell, visit, 8);
+	AT(cell, stamp, 8);
+
+	SIZE(log, 2176);
+	AT(log, horizon, 0);
+	AT(log, now, 8);
+	AT(log, secret, 16);
+	AT(log, buckets, 24);
+	AT(log, flags, 28);
+	AT(log, tail, 64);
+	AT(log, slots, 128);
+
+	SIZE(node, 16);
+	AT(node, key, 0);
+	AT(node, child, 8);
 }
 
 /* The library's own. It has a pointer, so it differs between 32 and 64 bits. */
@@ -153,7 +173,7 @@ TEST(numbers)
 	EXPECT_EQ(0x3f, TWHEEL_NAME_MAX);
 	EXPECT_EQ(0x4048d58c, TWHEEL_IOC_PUBLISH);
 	EXPECT_EQ(0x4048d58d, TWHEEL_IOC_UNPUBLISH);
-	EXPECT_EQ(0x1, TWHEEL_CELL_FORMAT);
+	EXPECT_EQ(0x2, TWHEEL_CELL_FORMAT);
 	EXPECT_EQ(0x1, TWHEEL_CELL_ARMED);
 	EXPECT_EQ(0x2, TWHEEL_CELL_OPEN);
 	EXPECT_EQ(0x2, TWHEEL_CELL_SHIFT);
@@ -161,6 +181,29 @@ TEST(numbers)
 	EXPECT_EQ(0x1, TWHEEL_BACKEND_EMBEDDED);
 	EXPECT_EQ(0x2, TWHEEL_BACKEND_AUTO);
 	EXPECT_EQ(0x10000, TWHEEL_READ_ONLY);
+	EXPECT_EQ(0x3, TWHEEL_CLOCK_REALTIME);
+	EXPECT_EQ(0x2, TWHEEL_INFO_JOBS);
+	EXPECT_EQ(0x4, TWHEEL_MOVE);
+	EXPECT_EQ(0x8, TWHEEL_RENEW);
+	EXPECT_EQ(0x100, TWHEEL_IF_NOT_DUE);
+	EXPECT_EQ(0x200, TWHEEL_IF_TOKEN);
+	EXPECT_EQ(0xd58e, TWHEEL_IOC_CLEAR);
+	EXPECT_EQ(0x1, TWHEEL_EVENT_LEASE);
+	EXPECT_EQ(0x2, TWHEEL_EVENT_PERIODIC);
+	EXPECT_EQ(0x1, TWHEEL_WAIT_ONLY);
+	EXPECT_EQ(0, TWHEEL_MAP_CELLS);
+	EXPECT_EQ(0x40000000, TWHEEL_MAP_POOL);
+	EXPECT_EQ(0x80000000LL, TWHEEL_MAP_LOG);
+	EXPECT_EQ(0xc0000000LL, TWHEEL_MAP_NODES);
+	EXPECT_EQ(0x100000000, TWHEEL_MAP_BUCKETS);
+	EXPECT_EQ(0x4000000, TWHEEL_POOL_FIRST);
+	EXPECT_EQ(0x3000000, TWHEEL_POOL_SIZE);
+	EXPECT_EQ(0xfffffffffffffffe, TWHEEL_CELL_VACANT);
+	EXPECT_EQ(0x1, TWHEEL_LOG_NO_CANCEL);
+	EXPECT_EQ(0x1, TWHEEL_LOG_FILLED);
+	EXPECT_EQ(0x2, TWHEEL_LOG_IN_ORDER);
+	EXPECT_EQ(2, TWHEEL_LOG_CELL_SHIFT);
+	EXPECT_EQ(29, TWHEEL_LOG_POSITION_SHIFT);
 }
 
 TEST_HARNESS_MAIN

@@ -36,11 +36,12 @@ static const struct {
 	{ TWHEEL_IOC_QUERY, true, false }, { TWHEEL_IOC_LIST, true, false },
 	{ TWHEEL_IOC_NEXT, true, false }, { TWHEEL_IOC_STATS, true, false },
 	{ TWHEEL_IOC_PUBLISH, true, true }, { TWHEEL_IOC_UNPUBLISH, false, false },
+	{ TWHEEL_IOC_CLEAR, false, true },
 };
 
 static int bad_pointer_error(unsigned int cmd)
 {
-	return cmd == TWHEEL_IOC_WAKE ? -EINVAL : -EFAULT;
+	return cmd == TWHEEL_IOC_WAKE || cmd == TWHEEL_IOC_CLEAR ? -EINVAL : -EFAULT;
 }
 
 TEST_F(device, unknown_commands_and_bad_pointers)
@@ -82,7 +83,7 @@ TEST(bad_settings_fix_nothing)
 		SETTINGS(.tick_ns = -1),
 		SETTINGS(.tick_ns = TWHEEL_TICK_MIN - 1),
 		SETTINGS(.tick_ns = TWHEEL_TICK_MAX + 1),
-		SETTINGS(.clock = 3),
+		SETTINGS(.clock = 4),
 		SETTINGS(.start_ns = 1),
 		MANUAL(.start_ns = -1),
 		MANUAL(.start_ns = TWHEEL_TIME_MAX + 1),
@@ -133,11 +134,11 @@ TEST(first_use_fixes_the_defaults)
 
 	ASSERT_FALSE(readable(fd));
 	ASSERT_EQ(0, call(fd, TWHEEL_IOC_INFO, &before));
-	ASSERT_EQ(0, before.flags);
+	ASSERT_EQ(TWHEEL_INFO_JOBS, before.flags);
 	ASSERT_EQ(0, cancel(fd, 1));
 	ASSERT_EQ(-EBUSY, call(fd, TWHEEL_IOC_SETUP, MANUAL()));
 	ASSERT_EQ(0, call(fd, TWHEEL_IOC_INFO, &after));
-	ASSERT_EQ(TWHEEL_INFO_FIXED, after.flags);
+	ASSERT_EQ(TWHEEL_INFO_FIXED | TWHEEL_INFO_JOBS, after.flags);
 	ASSERT_EQ(0, memcmp(&before.settings, &after.settings, sizeof(after.settings)));
 	ASSERT_EQ(0, memcmp(SETTINGS(.tick_ns = MS, .direct_keys = 1 << 22,
 				     .slots = { 256, 64, 64, 64, 64 }),
@@ -154,6 +155,11 @@ TEST_F(device, malformed_operations)
 		ADD(.flags = TWHEEL_IF_ABSENT | TWHEEL_IF_PENDING),
 		ADD(.flags = TWHEEL_IF_ABSENT | TWHEEL_IF_EARLIER),
 		ADD(.flags = TWHEEL_IF_ABSENT | TWHEEL_IF_DEADLINE),
+		ADD(.flags = TWHEEL_IF_ABSENT | TWHEEL_IF_NOT_DUE),
+		ADD(.flags = TWHEEL_IF_ABSENT | TWHEEL_MOVE),
+		ADD(.flags = TWHEEL_IF_TOKEN | TWHEEL_IF_DEADLINE),
+		ADD(.flags = TWHEEL_MOVE | TWHEEL_RENEW), ADD(.flags = TWHEEL_MOVE, .period_ns = 1),
+		ADD(.flags = TWHEEL_MOVE | TWHEEL_LEASE), ADD(.flags = TWHEEL_RENEW),
 		CANCEL(.time_ns = 1), CANCEL(.period_ns = 1), CANCEL(.if_deadline = 1),
 		&(struct twheel_op){ .opcode = 0 }, &(struct twheel_op){ .opcode = 3 },
 	};
@@ -177,15 +183,16 @@ TEST_F(device, each_unknown_flag_alone)
 	for (int bit = 0; bit < 32; bit++) {
 		uint32_t flag = 1u << bit;
 
-		if (bit < 16 && !(flag & 0xf3))
+		if (bit < 16 && !(flag & 0x3ff))
 			REQUIRE_EQ(-EINVAL, call(self->fd, TWHEEL_IOC_ADD,
 						 ADD(.key = WITNESS, .flags = flag)));
-		if (bit < 16 && !(flag & (TWHEEL_IF_PENDING | TWHEEL_IF_DEADLINE)))
+		if (bit < 16 && !(flag & (TWHEEL_IF_PENDING | TWHEEL_IF_DEADLINE | TWHEEL_IF_NOT_DUE |
+					   TWHEEL_IF_TOKEN)))
 			REQUIRE_EQ(-EINVAL, call(self->fd, TWHEEL_IOC_CANCEL,
 						 CANCEL(.key = WITNESS, .flags = flag)));
 		ASSERT_EQ(-EINVAL, call(self->fd, TWHEEL_IOC_BATCH,
 					&(struct twheel_batch_args){ .flags = flag }));
-		ASSERT_EQ(-EINVAL,
+		ASSERT_EQ(flag == TWHEEL_WAIT_ONLY ? 0 : -EINVAL,
 			  call(self->fd, TWHEEL_IOC_WAIT,
 			       &(struct twheel_wait_args){ buffer, .count = 1, .flags = flag }));
 		ASSERT_EQ(-EINVAL,
@@ -213,7 +220,7 @@ TEST_F(device, other_bad_arguments)
 	ASSERT_EQ(-EINVAL,
 		  call(self->fd, TWHEEL_IOC_QUERY, &(struct twheel_entry){ .period_ns = 1 }));
 	ASSERT_EQ(-EINVAL,
-		  call(self->fd, TWHEEL_IOC_QUERY, &(struct twheel_entry){ .reserved = 1 }));
+		  call(self->fd, TWHEEL_IOC_QUERY, &(struct twheel_entry){ .attempts = 1 }));
 	ASSERT_EQ(-EINVAL, call(self->fd, TWHEEL_IOC_LIST, &(struct twheel_list_args){}));
 	ASSERT_EQ(-EFAULT,
 		  call(self->fd, TWHEEL_IOC_LIST, &(struct twheel_list_args){ 8, .count = 1 }));

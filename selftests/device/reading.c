@@ -219,6 +219,23 @@ TEST_F(device, a_reader_that_leaves_events_wakes_the_next)
 		REQUIRE_EQ(i ? 1 : EFAULT, reap(readers[i]));
 }
 
+/* The first is woken, and exits without coming for its event. */
+TEST_F(device, an_event_that_is_only_waited_for_wakes_the_next_reader_too)
+{
+	struct twheel_wait_args only = {
+		(uintptr_t)self->events, TWHEEL_FOREVER, .count = 1, .flags = TWHEEL_WAIT_ONLY
+	};
+	pid_t first = SPAWN(call(self->fd, TWHEEL_IOC_WAIT, &only)), second;
+
+	await_sleep(first);
+	second = SPAWN(take(self->fd, self->events, 1, TWHEEL_FOREVER));
+	await_sleep(second);
+	ASSERT_EQ(0, add(self->fd, 1, 0));
+	alarm(20);
+	ASSERT_EQ(1, reap(first));
+	ASSERT_EQ(1, reap(second));
+}
+
 TEST_F(device, a_stop_word_ends_only_its_own_wait)
 {
 	uint32_t *stops = shared_memory(2 * sizeof(*stops));
@@ -255,7 +272,7 @@ TEST(epoll_follows_the_hrtimer)
 }
 
 /* More cancelled timers than one run's budget stand before the only event. */
-TEST(the_worker_finishes_what_the_hrtimer_cannot)
+TEST(the_wheel_finishes_what_one_run_cannot)
 {
 	struct pollfd wheel = { .fd = open_device(NULL), .events = POLLIN };
 	struct twheel_cell *cells = map_cells(wheel.fd, 1 << 16);
@@ -266,7 +283,7 @@ TEST(the_worker_finishes_what_the_hrtimer_cannot)
 	for (int i = 0; i < 1999; i++)
 		cells[i].word &= ~TWHEEL_CELL_ARMED;
 	ASSERT_EQ(1, poll(&wheel, 1, 20000));
-	ASSERT_LT(0, stats_of(wheel.fd).worker_runs);
+	ASSERT_LT(4, stats_of(wheel.fd).worker_runs + stats_of(wheel.fd).timer_runs);
 	ASSERT_EQ(1, drain(wheel.fd));
 }
 

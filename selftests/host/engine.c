@@ -1,196 +1,188 @@
 // SPDX-License-Identifier: GPL-2.0
-/*
- * The core against the model. Driving it directly reaches what no clock can be
- * made to: a cursor that lags, and slots that are half drained.
- */
+/* The core against the model. It is built twice, the second time with tiny chunks. */
 
 #include "util.h"
 #undef ARRAY_SIZE
 
-#include "cell.h"
-#include "core/engine.h"
-#include "core/settings.h"
+#include "core/inspect.h"
+#include "core/sweep.h"
 #include "model.h"
+#include "rig.h"
 
-#define MAX_PAGES	4096
+#define ADD_AT(its_key, deadline) \
+	((struct twheel_op){ .opcode = TWHEEL_OP_ADD, .flags = TWHEEL_ABSOLUTE, .key = its_key, \
+			     .time_ns = deadline })
+#define CANCEL(its_key)	((struct twheel_op){ .opcode = TWHEEL_OP_CANCEL, .key = its_key })
 
-struct rig {
-	struct tw_engine engine;
-	struct twheel handle;
-	struct subject subject;
-	struct model model;
-	void *pages[MAX_PAGES];
-	int page_count;
-};
+static struct model model;
+static struct random chaos;
 
-static struct tw_engine *engine_of(void *self)
+/* Now and then no page can be had. That must change nothing, nor fail a plain replacement. */
+static int apply_short_of_memory(const struct twheel_op *op)
 {
-	return &((struct rig *)self)->engine;
+	bool replaces = tw_driver_query(&rig.engine, &(struct twheel_entry){ op->key }, 0);
+	int result;
+
+	rig.pages_left = random_below(&chaos, 3);
+	result = rig_ioctl(*op);
+	rig.pages_left = LONG_MAX;
+	return result != -ENOMEM || (replaces && !op->period_ns) ? result : rig_ioctl(*op);
 }
 
-static int engine_apply(struct rig *rig, struct twheel_op op)
+static int subject_apply(void *self, const struct twheel_op *op, bool *by_cell)
 {
-	while (!tw_engine_apply(&rig->engine, &op, 1, 0)) {
-		void *page = aligned_alloc(TW_PAGE_SIZE, TW_PAGE_SIZE);
-
-		rig->pages[rig->page_count++] = memset(page, 0, TW_PAGE_SIZE);
-		tw_engine_give_page(&rig->engine, page);
-	}
-	return op.result;
-}
-
-static int rig_apply(void *self, const struct twheel_op *op, bool *by_cell)
-{
-	struct rig *rig = self;
 	int result = TW_ASK_ENGINE;
 
 	if (op->opcode == TWHEEL_OP_CANCEL && !op->flags)
-		result = tw_cell_cancel(&rig->handle, op->key);
+		result = rig_cancel(op->key);
 	else if (op->flags == TWHEEL_ABSOLUTE && !op->period_ns)
-		result = tw_cell_add_at(&rig->handle, op->key, op->time_ns, TWHEEL_CELL_OPEN);
+		result = rig_add_at(op->key, op->time_ns);
 	*by_cell = result != TW_ASK_ENGINE;
-	return *by_cell ? result : engine_apply(rig, *op);
+	if (*by_cell)
+		return result;
+	return random_below(&chaos, 16) ? rig_ioctl(*op) : apply_short_of_memory(op);
 }
 
-static int rig_advance(void *self, int64_t delta)
+static int subject_advance(void *self, int64_t delta)
 {
-	return tw_engine_advance(engine_of(self), delta);
+	rig_set_time(rig.engine.now + delta);
+	return 0;
 }
 
-static int rig_take(void *self, struct twheel_event *events, int max)
+static int subject_take(void *self, struct twheel_event *events, int max)
 {
-	struct tw_engine *engine = engine_of(self);
-	int count;
-
-	/* Only what must be done, so that open slots stay half drained. */
-	while (engine->ready_count < max && tw_engine_behind(engine))
-		tw_engine_run(engine, 1);
-	count = tw_engine_peek(engine, events, max, 0);
-	tw_engine_consume(engine, count);
-	return count;
+	/* Only what must be done, so that open slots stay half cascaded. */
+	while (rig.engine.ready_count < max && tw_engine_behind(&rig.engine))
+		tw_engine_run(&rig.engine, 1);
+	return rig_take(events, max);
 }
 
-static int rig_query(void *self, struct twheel_entry *entry)
+static int subject_query(void *self, struct twheel_entry *entry)
 {
-	return tw_engine_query(engine_of(self), entry, 0);
+	tw_drain(&rig.engine);
+	return tw_engine_query(&rig.engine, entry, 0);
 }
 
-static int rig_list(void *self, uint64_t *cursor, struct twheel_entry *entries, int max)
+static int subject_list(void *self, uint64_t *cursor, struct twheel_entry *entries, int max)
 {
 	int count = 0;
 
+	tw_drain(&rig.engine);
 	while (!count && *cursor != TWHEEL_LIST_END)
-		count = tw_engine_list(engine_of(self), cursor, entries, max, 0);
+		count = tw_engine_list(&rig.engine, cursor, entries, max, 0);
 	return count;
 }
 
-static int rig_next(void *self, int64_t *time)
+/* A small budget leaves a sweep half done. */
+static int subject_next(void *self, int64_t *time)
 {
-	return tw_engine_next_due(engine_of(self), time, 0);
+	if (random_below(&chaos, 2))
+		return tw_driver_next(&rig.engine, time, 0);
+	tw_drain(&rig.engine);
+	return tw_engine_next_due(&rig.engine, time, 1);
 }
 
-static const char *check_level(const struct tw_wheel *wheel, const struct tw_level *level)
+static void sweep_one_chunk(void)
 {
-	const struct tw_entry *entry;
-	u64 first = TW_NO_TICK;
-	u32 entries = 0, slots = 0;
+	u32 position = random_below(&chaos, 2) * random_below(&chaos, rig.engine.wheel.pool.queues);
 
-	for (u32 i = 0; (i = find_next_bit(level->occupied, level->ring, i)) < level->ring; i++) {
-		slots += list_empty(&level->slots[i]);
-		list_for_each_entry(entry, &level->slots[i], link) {
-			if (entry->level != level->number ||
-			    entry->tick / level->width % level->ring != i)
-				return "an entry is in the wrong slot";
-			first = MIN(first, entry->tick / level->width * level->width);
-			entries++;
-		}
-	}
-	if (slots || entries != level->entries || first != level->first)
-		return "a level's summary is wrong";
-	if (entries && (first < wheel->cursor || first < wheel->earliest ||
-			first - MIN(first, level->number ? level->width : 0) < wheel->next_work))
-		return "the wheel would sleep through a slot";
-	return NULL;
+	if (!tw_sweep_in_progress(&rig.engine))
+		tw_sweep_begin(&rig.engine, tw_wheel_next_queue(&rig.engine.wheel, &position) ?:
+					    &rig.engine.ready);
+	tw_sweep_continue(&rig.engine, 1);
 }
 
-static const char *rig_work(void *self, int budget)
+static const char *run_within(int budget)
 {
-	struct tw_engine *engine = engine_of(self);
-	u64 before = engine->moves + engine->expiries + engine->visits;
-	const char *problem = NULL;
+	const struct tw_engine *engine = &rig.engine;
+	u64 before = engine->moves + engine->expiries;
 
-	for (unsigned int i = 0; i < engine->wheel.level_count && !problem; i++)
-		problem = check_level(&engine->wheel, &engine->wheel.levels[i]);
-	tw_engine_run(engine, budget);
-	if (engine->moves + engine->expiries + engine->visits - before > budget)
+	tw_engine_run(&rig.engine, budget);
+	if (engine->moves + engine->expiries - before >= budget + TW_CHUNK_ENTRIES)
 		return "a run went over its budget";
-	return problem;
+	return rig_check();
 }
 
-static void rig_open(struct rig *rig, struct twheel_settings settings, int key_count)
+static const char *subject_work(void *self, int budget)
 {
-	static struct twheel_cell cells[1 << 17];
+	switch (random_below(&chaos, 16)) {
+	case 0:
+		tw_driver_begin_tidying(&rig.engine);
+		return rig_check();
+	case 1 ... 3:
+		tw_driver_reclaim(&rig.engine, budget);
+		return rig_check();
+	case 4 ... 7:
+		sweep_one_chunk();
+		return rig_check();
+	default:
+		return run_within(budget);
+	}
+}
 
-	settings.direct_keys = ARRAY_SIZE(cells);
-	settings.clock = TWHEEL_CLOCK_MANUAL;
-	if (tw_settings_complete(&settings) ||
-	    tw_engine_init(&rig->engine, &settings, 0, 0x9e3779b97f4a7c15))
-		abort();
-	rig->engine.store.flat_cells = cells;
-	rig->handle.cells = cells;
-	rig->handle.add_keys = settings.flags ? 0 : ARRAY_SIZE(cells);
-	rig->handle.cancel_keys = settings.max_timers ? 0 : rig->handle.add_keys;
-	rig->subject = (struct subject){
-		rig, rig_apply, rig_advance, rig_take, rig_query, rig_list, rig_next, rig_work,
+static void open_with_model(struct twheel_settings settings, int key_count, uint32_t seed)
+{
+	static const struct subject subject = {
+		NULL, subject_apply, subject_advance, subject_take, subject_query, subject_list,
+		subject_next, subject_work,
 	};
-	model_init(&rig->model, &rig->subject, &settings, key_count);
-	for (int i = 0; i < key_count; i += 2)
-		cells[rig->model.timers[i].key].word = 0;
-}
 
-static void rig_close(struct rig *rig)
-{
-	tw_engine_destroy(&rig->engine);
-	while (rig->page_count)
-		free(rig->pages[--rig->page_count]);
+	chaos = random_seeded(seed);
+	rig_open(settings);
+	model_init(&model, &subject, &rig.engine.settings, key_count);
 }
-
-static struct rig rig;
 
 TEST(random_runs_match_the_model)
 {
 	for (uint32_t seed = 1; seed <= 700; seed++) {
 		const char *problem;
 
-		rig_open(&rig, model_random_settings(seed), seed % 3 ? MODEL_KEYS : 8);
-		problem = model_run_random(&rig.model, seed, 2000);
-		rig_close(&rig);
+		open_with_model(model_random_settings(seed), seed % 3 ? MODEL_KEYS : 8, seed);
+		problem = model_run_random(&model, seed, 2000) ?: rig_check();
+		rig_close();
 		ASSERT_EQ(NULL, problem)
 			TH_LOG("seed %u: %s", seed, problem);
 	}
 }
 
-enum { ADD_FAR, ADD_NEAR, ADD_OVERDUE, PUSH_BACK, CANCEL_FIRST, TICK, JUMP, WORK, MOVES };
+enum { ADD_FAR, ADD_NEAR, ADD_OVERDUE, PUSH_BACK, CANCEL_FIRST, TICK, JUMP, WORK, SWEEP, MOVES };
 
-#define SEQUENCE_LENGTH	6
+#define SEQUENCE_LENGTH	5
 
 /* Deadlines are fixed ticks, so timers added at different times meet from different levels. */
-static const char *play(struct model *model, int move, int step)
+static const char *play(int move, int step)
 {
-	struct twheel_op op = { .opcode = TWHEEL_OP_ADD, .flags = TWHEEL_ABSOLUTE };
+	static const int ticks[] = {
+		[ADD_FAR] = 13, [ADD_NEAR] = 8, [ADD_OVERDUE] = 0, [PUSH_BACK] = 9,
+	};
 
 	switch (move) {
 	case TICK:
 	case JUMP:
-		return model_advance(model, move == TICK ? MS : 4 * MS);
+		return model_advance(&model, move == TICK ? MS : 4 * MS);
 	case WORK:
-		return rig_work(&rig, 1);
+		return run_within(1);
+	case SWEEP:
+		sweep_one_chunk();
+		return rig_check();
 	case CANCEL_FIRST:
-		return model_apply(model, 0, (struct twheel_op){ .opcode = TWHEEL_OP_CANCEL });
+		return model_apply(&model, 0, CANCEL(0));
 	default:
-		op.time_ns = ((int[]){ 13, 8, 0, 9 })[move] * MS;
-		return model_apply(model, move == PUSH_BACK ? 0 : step, op);
+		return model_apply(&model, move == PUSH_BACK ? 0 : step, ADD_AT(0, ticks[move] * MS));
 	}
+}
+
+/* The model's last key is added first, often enough to leave stale entries before it. */
+static const char *play_sequence(int sequence)
+{
+	const char *problem = NULL;
+
+	for (int i = 0; i < 3 && !problem; i++)
+		problem = model_apply(&model, SEQUENCE_LENGTH, (struct twheel_op){
+			.opcode = TWHEEL_OP_ADD, .time_ns = 13 * MS - model.now });
+	for (int step = 0; step < SEQUENCE_LENGTH && !problem; step++, sequence /= MOVES)
+		problem = play(sequence % MOVES, step);
+	return problem ?: model_finish(&model);
 }
 
 TEST(every_short_sequence_on_tiny_wheels)
@@ -203,117 +195,197 @@ TEST(every_short_sequence_on_tiny_wheels)
 	for (int step = 0; step < SEQUENCE_LENGTH; step++)
 		sequences *= MOVES;
 	for (int n = 0; n < sequences * ARRAY_SIZE(tiny); n++) {
-		struct twheel_settings settings = tiny[n / sequences];
-		const char *problem = NULL;
+		const char *problem;
 
-		settings.tick_ns = MS;
-		rig_open(&rig, settings, SEQUENCE_LENGTH);
-		for (int step = 0, rest = n; step < SEQUENCE_LENGTH && !problem;
-		     step++, rest /= MOVES)
-			problem = play(&rig.model, rest % MOVES, step);
-		problem = problem ?: model_finish(&rig.model);
-		rig_close(&rig);
+		open_with_model(tiny[n / sequences], SEQUENCE_LENGTH + 1, n);
+		problem = play_sequence(n);
+		rig_close();
 		ASSERT_EQ(NULL, problem)
 			TH_LOG("sequence %d: %s", n, problem);
 	}
 }
 
-TEST(cancel_in_a_half_drained_slot)
+TEST(cancel_in_a_half_cascaded_slot)
 {
-	struct twheel_op add = { .opcode = TWHEEL_OP_ADD, .time_ns = 1000 * MS };
 	struct twheel_op cancel = { .opcode = TWHEEL_OP_CANCEL, .flags = TWHEEL_IF_PENDING };
+	const struct tw_level *levels = rig.engine.wheel.levels;
 
-	rig_open(&rig, (struct twheel_settings){}, 10);
-	for (int i = 0; i < 10; i++)
-		REQUIRE(!model_apply(&rig.model, i, add));
-	REQUIRE(!model_advance(&rig.model, 600 * MS));
-	REQUIRE(!rig_work(&rig, 5));
-	ASSERT_EQ(5, rig.engine.wheel.levels[0].entries);
-	ASSERT_EQ(5, rig.engine.wheel.levels[1].entries);
-	for (int i = 3; i < 7; i++)
-		REQUIRE(!model_apply(&rig.model, i, cancel));
-	REQUIRE(!model_finish(&rig.model));
-	ASSERT_EQ(6, rig.model.events);
-	rig_close(&rig);
+	open_with_model((struct twheel_settings){}, 90, 1);
+	for (int i = 0; i < 90; i++)
+		REQUIRE(!model_apply(&model, i, ADD_AT(0, 1000 * MS)));
+	REQUIRE(!model_advance(&model, 600 * MS));
+	REQUIRE(!run_within(40));
+	ASSERT_LT(10, levels[0].entries);
+	ASSERT_LT(10, levels[1].entries);
+	for (int i = 5; i < 85; i++)
+		REQUIRE(!model_apply(&model, i, cancel));
+	REQUIRE(!model_finish(&model));
+	ASSERT_EQ(10, model.events);
+	rig_close();
 }
 
-static int protect_cell(int protection)
+/* Fill the pool from one slot, then spread that over every queue with no page to be had. */
+TEST(the_reserve_covers_the_worst_spread)
 {
-	uintptr_t page = (uintptr_t)&rig.handle.cells[248] & -getpagesize();
+	struct twheel_event event;
+	u32 count = 0, expired = 0;
 
-	return mprotect((void *)page, 1, protection);
+	rig_open((struct twheel_settings){ .slots = { 64, 8, 8 } });
+	while (count < 1000)
+		REQUIRE_EQ(0, rig_ioctl(ADD_AT(count++, 2 * MS)));
+	rig.pages_left = 0;
+	while (!rig_ioctl(ADD_AT(count, 2 * MS)))
+		count++;
+	for (u32 key = 0; key < count; key++)
+		REQUIRE_EQ(1, rig_add_at(key, (key % 64 + 3) * MS << key / 64 * 3 % 30));
+	for (s64 next; tw_driver_next(&rig.engine, &next, 0) && next != TWHEEL_NEVER;) {
+		ASSERT_EQ(0, tw_driver_advance(&rig.engine, next - rig.engine.now));
+		ASSERT_EQ(NULL, rig_check());
+		while (rig_take(&event, 1))
+			expired++;
+	}
+	ASSERT_EQ(count, expired);
+	rig_close();
 }
 
-static void visit_during_the_swap(int signal)
+TEST(replacing_needs_no_memory)
 {
-	protect_cell(PROT_READ | PROT_WRITE);
-	tw_engine_advance(&rig.engine, 10 * MS);
-	tw_engine_run(&rig.engine, 10);
+	u32 count = 0;
+
+	rig_open((struct twheel_settings){ .flags = TWHEEL_NO_CELLS });
+	rig.pages_left = 40;
+	while (!rig_ioctl(ADD_AT(count, HOUR)))
+		count++;
+	ASSERT_LT(100, count);
+	for (u32 i = 0; i < 20 * count; i++)
+		REQUIRE_EQ(1, rig_ioctl(ADD_AT(i * 7 % count, i % 5 ? HOUR + i * SEC : 0)));
+	ASSERT_EQ(NULL, rig_check());
+	rig_close();
 }
 
-/*
- * A writer reads its cell, and its swap faults. Meanwhile the wheel files the timer for
- * later, and puts back the very same word. Then the swap is made.
- */
-TEST(a_stale_earlier_swap_fails)
+#define WALL_KEYS	200
+
+static const char *check_wall_events(s64 *deadlines)
 {
-	u64 word;
+	s64 last_tick = rig.clock / MS * MS, previous = 0;
+	struct twheel_event event;
 
-	rig_open(&rig, (struct twheel_settings){}, 1);
-	engine_apply(&rig,
-		     (struct twheel_op){ .opcode = TWHEEL_OP_ADD, .key = 248, .time_ns = 10 * MS });
-	ASSERT_EQ(1, tw_cell_add_at(&rig.handle, 248, 90 * MS, TWHEEL_CELL_OPEN));
-	word = rig.handle.cells[248].word;
+	while (rig_take(&event, 1)) {
+		if (event.deadline != deadlines[event.key] || event.deadline > last_tick)
+			return "an event came early, or twice";
+		if ((event.deadline + MS - 1) / MS < previous)
+			return "an event overtook an earlier tick";
+		previous = (event.deadline + MS - 1) / MS;
+		deadlines[event.key] = TWHEEL_NEVER;
+	}
+	for (int key = 0; key < WALL_KEYS; key++)
+		if (deadlines[key] <= last_tick)
+			return "a timer that is due gave no event";
+	return rig_check();
+}
 
-	signal(SIGSEGV, visit_during_the_swap);
-	ASSERT_EQ(0, protect_cell(PROT_READ));
-	ASSERT_EQ(TW_ASK_ENGINE, tw_cell_add_at(&rig.handle, 248, 20 * MS, TWHEEL_CELL_OPEN));
-	ASSERT_EQ(1, rig.engine.visits);
-	ASSERT_EQ(word, rig.handle.cells[248].word);
-	rig_close(&rig);
+static const char *step_the_wall_clock(s64 *deadlines, int bits)
+{
+	s64 next, earliest = TWHEEL_NEVER;
+
+	for (int i = random_below(&chaos, 20); i--;) {
+		u64 key = random_below(&chaos, WALL_KEYS);
+
+		deadlines[key] = rig.clock + 1 + random_magnitude(&chaos, bits);
+		if (rig_add_at(key, deadlines[key]) == TW_ASK_ENGINE)
+			rig_ioctl(ADD_AT(key, deadlines[key]));
+	}
+	for (int key = 0; key < WALL_KEYS; key++)
+		earliest = MIN(earliest, deadlines[key]);
+	if (!random_below(&chaos, 4) && earliest != TWHEEL_NEVER &&
+	    (!tw_driver_next(&rig.engine, &next, 0) || next != (earliest + MS - 1) / MS * MS))
+		return "the next deadline is wrong";
+
+	rig.clock += (random_below(&chaos, 3) ? 1 : -2) * (s64)random_magnitude(&chaos, bits);
+	rig.clock = clamp(rig.clock, 0, TWHEEL_TIME_MAX / 2);
+	return check_wall_events(deadlines);
+}
+
+TEST(the_wall_clock_steps_both_ways)
+{
+	for (uint32_t seed = 1; seed <= 120; seed++) {
+		struct twheel_settings settings = { .clock = TWHEEL_CLOCK_REALTIME };
+		const char *problem = NULL;
+		s64 deadlines[WALL_KEYS];
+
+		memcpy(settings.slots, model_random_settings(seed).slots, sizeof(settings.slots));
+		for (int key = 0; key < WALL_KEYS; key++)
+			deadlines[key] = TWHEEL_NEVER;
+		chaos = random_seeded(seed);
+		rig_open(settings);
+		rig.clock = 1800000000 * SEC;
+		for (int step = 0; step < 200 && !problem; step++)
+			problem = step_the_wall_clock(deadlines, 21 + seed % 40);
+		rig_close();
+		ASSERT_EQ(NULL, problem)
+			TH_LOG("seed %u: %s", seed, problem);
+	}
 }
 
 /* The key that has @hash, for someone who has learnt the secret. */
-static u64 key_with_hash(const struct tw_map *map, u64 hash)
+static u64 key_with_hash(u64 secret, u64 hash)
 {
-	u64 inverse = map->secret;
+	u64 inverse = secret;
 
 	for (int i = 0; i < 6; i++)
-		inverse *= 2 - map->secret * inverse;
-	hash = (hash ^ hash >> 32) * inverse;
-	hash = (hash ^ hash >> 32) * inverse;
-	return hash ^ hash >> 32;
+		inverse *= 2 - secret * inverse;
+	return swab64(swab64(hash) * inverse) * inverse;
 }
 
-static int depth_of(const struct tw_map_node *node)
+static int depth_of(u32 id)
 {
-	int left = node ? depth_of(node->child[0]) : -1,
-	    right = node ? depth_of(node->child[1]) : -1;
+	const struct twheel_node *node;
+	int left, right;
 
+	if (!id)
+		return 0;
+	node = tw_index_node(&rig.engine.store.index, id);
+	left = depth_of(node->child[0]);
+	right = depth_of(node->child[1]);
 	return 1 + MAX(left, right);
 }
 
 TEST(keys_chosen_to_collide_stay_shallow)
 {
-	const struct tw_map *map = &rig.engine.store.map;
-	struct twheel_op add = { .opcode = TWHEEL_OP_ADD, .time_ns = HOUR };
-	struct twheel_op cancel = { .opcode = TWHEEL_OP_CANCEL };
+	const struct tw_index *index = &rig.engine.store.index;
 	const u64 count = 100000;
 
-	rig_open(&rig, (struct twheel_settings){}, 0);
+	rig_open((struct twheel_settings){});
 	for (u64 i = 1; i <= count; i++) {
-		add.key = key_with_hash(map, i << 40);
-		REQUIRE_EQ(i << 40, tw_map_hash(map, add.key));
-		REQUIRE_EQ(0, engine_apply(&rig, add));
+		u64 key = key_with_hash(index->secret, i << 40);
+
+		REQUIRE_EQ(i << 40, tw_hash(key, index->secret));
+		REQUIRE_EQ(0, rig_ioctl(ADD_AT(key, HOUR)));
 	}
-	ASSERT_GT(depth_of(*tw_map_bucket(map, 0)), 17);
-	ASSERT_LE(depth_of(*tw_map_bucket(map, 0)), 64);
-	for (u64 i = 1; i <= count; i++) {
-		cancel.key = key_with_hash(map, i << 40);
-		REQUIRE_EQ(1, engine_apply(&rig, cancel));
+	ASSERT_GT(depth_of(*tw_index_bucket(index, 0)), 17);
+	ASSERT_LE(depth_of(*tw_index_bucket(index, 0)), 64);
+	for (u64 i = 1; i <= count; i++)
+		REQUIRE_EQ(1, rig_ioctl(CANCEL(key_with_hash(index->secret, i << 40))));
+	ASSERT_EQ(0, index->count);
+	rig_close();
+}
+
+TEST(the_index_shrinks_around_the_keys_that_stay)
+{
+	rig_open((struct twheel_settings){});
+	for (int round = 0; round < 2; round++) {
+		for (u64 i = 0; i < 50000; i++)
+			REQUIRE_EQ(round && i % 97 == 0, rig_ioctl(ADD_AT(LARGE + i, HOUR)));
+		for (u64 i = 0; i < 50000; i++)
+			if (i % 97)
+				REQUIRE_EQ(1, rig_cancel(LARGE + i));
+		rig_reclaim_all();
+		ASSERT_EQ(2 * (50000 / 97 + 1), rig.engine.store.index.size);
+		ASSERT_EQ(NULL, rig_check());
+		for (u64 i = 0; i < 50000; i++)
+			REQUIRE_EQ(i % 97 ? TW_ASK_ENGINE : 1, rig_add_at(LARGE + i, 2 * HOUR));
 	}
-	ASSERT_EQ(0, map->count);
-	rig_close(&rig);
+	rig_close();
 }
 
 TEST_HARNESS_MAIN

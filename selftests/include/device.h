@@ -80,6 +80,12 @@ static inline struct twheel_cell *map_cells(int fd, size_t size)
 	return mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
 }
 
+static inline struct twheel_log *map_log(int fd)
+{
+	return mmap(NULL, sizeof(struct twheel_log), PROT_READ | PROT_WRITE, MAP_SHARED, fd,
+		    TWHEEL_MAP_LOG);
+}
+
 /* Apply @op to @count keys, @stride apart from its own. Returns 0 or the first error. */
 static inline int apply_to_many(int fd, const struct twheel_op *op, long count, uint64_t stride)
 {

@@ -240,16 +240,23 @@ TEST_F(wheel, rearming_withdraws_an_unread_event)
 
 TEST_F(wheel, cancel_after_each_move)
 {
+	/* A few timers would stay where they are until they are due. */
+	const int crowd = 100;
 	struct twheel_stats stats;
 
 	for (uint64_t moves = 0; moves <= 3; moves++) {
 		OPEN(.slots = { 5, 3, 3, 3 });
-		ASSERT_EQ(0, twheel_add(W, KEY(1), 134 * MS));
-		while (!twheel_get_stats(W, &stats) && stats.moves < moves)
-			REQUIRE(!twheel_advance(W, MS) && twheel_now(W) < 134 * MS);
-		ASSERT_EQ(moves, stats.moves);
-		ASSERT_EQ(1, twheel_cancel(W, KEY(1)));
-		ASSERT_EQ(0, twheel_cancel(W, KEY(1)));
+		for (int i = 0; i < crowd; i++)
+			REQUIRE_EQ(0, twheel_add(W, KEY(i), 134 * MS));
+		while (!twheel_get_stats(W, &stats) && stats.moves < moves * crowd) {
+			ASSERT_EQ(0, twheel_advance(W, MS));
+			ASSERT_GT(134 * MS, twheel_now(W));
+		}
+		ASSERT_EQ(moves * crowd, stats.moves);
+		for (int i = 0; i < crowd; i++) {
+			ASSERT_EQ(1, twheel_cancel(W, KEY(i)));
+			ASSERT_EQ(0, twheel_cancel(W, KEY(i)));
+		}
 		ADVANCE_TO(SEC);
 		NO_EVENT();
 	}

@@ -17,7 +17,8 @@ static int library_apply(void *self, const struct twheel_op *op, bool *by_cell)
 	struct library *library = self;
 	struct twheel_op copy = *op;
 
-	*by_cell = library->cells && op->key < 1 << 22 && !op->period_ns;
+	*by_cell = library->cells && !op->period_ns &&
+		   !(op->flags & ~(TWHEEL_ABSOLUTE | TWHEEL_IF_PENDING));
 	if (++library->calls % 3 == 0)
 		return twheel_submit(library->wheel, &copy, 1) == 1 ? copy.result : -1;
 	if (library->calls % 3 == 1 || op->period_ns || op->flags & ~TWHEEL_ABSOLUTE)

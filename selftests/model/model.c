@@ -7,6 +7,8 @@
 #include "random.h"
 
 #define NO_TICK	INT64_MAX
+#define NEEDS_PENDING	(TWHEEL_IF_PENDING | TWHEEL_IF_DEADLINE | TWHEEL_IF_NOT_DUE | \
+			 TWHEEL_IF_TOKEN | TWHEEL_MOVE | TWHEEL_RENEW)
 
 #define for_each_timer(timer, model) \
 	for (struct model_timer *(timer) = (model)->timers; \
@@ -60,7 +62,7 @@ static uint32_t pending_count(struct model *model)
 static int expected_result(struct model *model, const struct model_timer *timer,
 			   const struct twheel_op *op, int64_t deadline)
 {
-	if (!timer->pending && op->flags & (TWHEEL_IF_PENDING | TWHEEL_IF_DEADLINE))
+	if (!timer->pending && op->flags & NEEDS_PENDING)
 		return -ENOENT;
 	if (!timer->pending)
 		return op->opcode == TWHEEL_OP_ADD && model->max_timers &&
@@ -68,14 +70,21 @@ static int expected_result(struct model *model, const struct model_timer *timer,
 	if (op->flags & TWHEEL_IF_ABSENT)
 		return -EEXIST;
 	if (op->flags & TWHEEL_IF_DEADLINE && sum(op->if_deadline, 0) != timer->deadline &&
-	    (!timer->period || op->if_deadline != timer->last_read))
+	    (!timer->attempts || op->if_deadline < timer->first_read ||
+	     op->if_deadline > timer->last_read))
 		return -ESTALE;
+	if (op->flags & TWHEEL_IF_TOKEN && (!timer->attempts || op->if_deadline != timer->token))
+		return -ESTALE;
+	if (op->flags & TWHEEL_RENEW && !timer->lease)
+		return -EINVAL;
+	if (op->flags & TWHEEL_IF_NOT_DUE && timer->deadline <= model->now)
+		return -ETIME;
 	return op->flags & TWHEEL_IF_EARLIER && deadline >= timer->deadline ? -EALREADY : 1;
 }
 
 const char *model_apply(struct model *model, int index, struct twheel_op op)
 {
-	bool absolute = op.flags & TWHEEL_ABSOLUTE, by_cell = false;
+	bool absolute = op.flags & TWHEEL_ABSOLUTE, by_cell = false, first_add;
 	int64_t deadline = sum(op.time_ns, absolute ? 0 : model->now);
 	struct model_timer *timer = &model->timers[index];
 	int expected = expected_result(model, timer, &op, deadline);
@@ -86,6 +95,8 @@ const char *model_apply(struct model *model, int index, struct twheel_op op)
 		return "an add or a cancel gave the wrong result";
 	if (expected < 0)
 		return NULL;
+	first_add = !timer->pending && !timer->cancelled;
+	timer->cancelled |= timer->pending;
 	timer->pending = false;
 	if (op.opcode == TWHEEL_OP_CANCEL)
 		return NULL;
@@ -94,10 +105,16 @@ const char *model_apply(struct model *model, int index, struct twheel_op op)
 	arm(model, timer, deadline, by_cell && model->subject->work ? 0 : now_tick);
 	if (!absolute && op.time_ns <= 0)
 		timer->tick = now_tick;
-	timer->any_order = by_cell;
-	timer->period = op.period_ns;
-	timer->lease = op.flags & TWHEEL_LEASE;
-	timer->last_read = deadline;
+	timer->any_order = by_cell && !first_add;
+	if (op.flags & TWHEEL_RENEW)
+		return NULL;
+	if (timer->attempts)
+		timer->old_token = timer->token;
+	timer->attempts = 0;
+	if (!(op.flags & TWHEEL_MOVE)) {
+		timer->period = op.period_ns;
+		timer->lease = op.flags & TWHEEL_LEASE;
+	}
 	return NULL;
 }
 
@@ -126,6 +143,17 @@ static struct model_timer *find_pending(struct model *model, uint64_t key)
 	return NULL;
 }
 
+static bool names_its_arming(const struct twheel_event *event, const struct model_timer *timer)
+{
+	if (event->attempt != timer->attempts + 1)
+		return false;
+	if (!timer->period)
+		return !event->token && !event->flags;
+	return event->flags == (timer->lease ? TWHEEL_EVENT_LEASE : TWHEEL_EVENT_PERIODIC) &&
+	       (timer->attempts ? event->token == timer->token :
+				  event->token && event->token != timer->old_token);
+}
+
 static const char *check_event(struct model *model, const struct twheel_event *event)
 {
 	struct model_timer *timer = find_pending(model, event->key);
@@ -144,16 +172,21 @@ static const char *check_event(struct model *model, const struct twheel_event *e
 			return "an event overtook one added before it";
 	if (timer->period && !timer->lease && timer->deadline < last_tick)
 		count += ((uint64_t)last_tick - timer->deadline) / timer->period;
-	if (event->deadline != timer->deadline || event->count != count || event->reserved)
+	if (event->deadline != timer->deadline || event->count != count || !names_its_arming(event, timer))
 		return "an event has the wrong contents";
 
 	model->events++;
 	timer->pending = false;
-	timer->last_read = timer->deadline;
-	if (timer->period)
-		arm(model, timer, sum(timer->lease ? model->now :
-				      (int64_t)(timer->deadline + (count - 1) * timer->period),
-				      timer->period), 0);
+	timer->cancelled = false;
+	if (!timer->period)
+		return NULL;
+	timer->first_read = MIN(timer->attempts ? timer->first_read : INT64_MAX, timer->deadline);
+	timer->last_read = MAX(timer->attempts ? timer->last_read : INT64_MIN, timer->deadline);
+	timer->token = event->token;
+	timer->attempts++;
+	arm(model, timer, sum(timer->lease ? model->now :
+			      (int64_t)(timer->deadline + (count - 1) * timer->period),
+			      timer->period), 0);
 	return NULL;
 }
 
@@ -173,7 +206,8 @@ const char *model_take(struct model *model, int max)
 static bool describes(const struct twheel_entry *entry, const struct model_timer *timer)
 {
 	return timer && entry->deadline == timer->deadline && entry->period_ns == timer->period &&
-	       !!(entry->flags & TWHEEL_ENTRY_LEASE) == timer->lease;
+	       !!(entry->flags & TWHEEL_ENTRY_LEASE) == timer->lease &&
+	       entry->attempts == timer->attempts;
 }
 
 static const char *check_query(struct model *model, const struct model_timer *timer)
@@ -274,16 +308,20 @@ static int64_t random_delay(struct random *random, int64_t tick_ns, int bits)
 static struct twheel_op random_op(struct model *model, struct random *random, int index, int bits)
 {
 	static const uint16_t conditions[] = {
-		TWHEEL_IF_PENDING, TWHEEL_IF_DEADLINE, TWHEEL_IF_ABSENT, TWHEEL_IF_EARLIER,
-		TWHEEL_IF_PENDING | TWHEEL_IF_EARLIER,
+		/* A cancel can have the first four. */
+		TWHEEL_IF_PENDING, TWHEEL_IF_DEADLINE, TWHEEL_IF_NOT_DUE, TWHEEL_IF_TOKEN,
+		TWHEEL_IF_ABSENT, TWHEEL_IF_EARLIER, TWHEEL_IF_PENDING | TWHEEL_IF_EARLIER,
+		TWHEEL_MOVE, TWHEEL_RENEW, TWHEEL_RENEW | TWHEEL_IF_TOKEN,
 	};
 	const struct model_timer *timer = &model->timers[index];
 	const struct model_timer *other = &model->timers[random_below(random, model->key_count)];
 	struct twheel_op op = { .opcode = random_below(random, 4) ? TWHEEL_OP_ADD :
 								    TWHEEL_OP_CANCEL };
 
-	if (!random_below(random, 5))
-		op.flags = conditions[random_below(random, op.opcode == TWHEEL_OP_ADD ? 5 : 2)];
+	if (!random_below(random, 4))
+		op.flags = conditions[random_below(random, op.opcode == TWHEEL_OP_ADD ? 10 : 4)];
+	if (op.flags & TWHEEL_IF_TOKEN)
+		op.if_deadline = random_below(random, 3) ? timer->token : timer->old_token;
 	if (op.flags & TWHEEL_IF_DEADLINE)
 		op.if_deadline = random_below(random, 2) ? timer->last_read :
 				 random_below(random, 2) ? timer->deadline : other->deadline;
@@ -296,7 +334,7 @@ static struct twheel_op random_op(struct model *model, struct random *random, in
 		op.time_ns =
 			random_below(random, 2) ? other->deadline : sum(op.time_ns, model->now);
 	}
-	if (!random_below(random, 10)) {
+	if (!random_below(random, 8) && !(op.flags & (TWHEEL_MOVE | TWHEEL_RENEW))) {
 		op.period_ns = random_delay(random, model->tick_ns, bits);
 		op.period_ns = MAX(op.period_ns, 1);
 		op.flags |= random_below(random, 2) ? TWHEEL_LEASE : 0;

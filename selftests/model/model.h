@@ -34,9 +34,17 @@ struct model_timer {
 	bool pending;
 	bool lease;
 	bool any_order;
+	/* A cancel may have left the key's old place in the wheel. */
+	bool cancelled;
 	int64_t deadline;
 	int64_t period;
+	/* The least and the greatest deadline that this arming has delivered. */
+	int64_t first_read;
 	int64_t last_read;
+	uint32_t attempts;
+	/* Known from the first event on. */
+	uint32_t token;
+	uint32_t old_token;
 	int64_t tick;
 	uint64_t serial;
 };

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * A user sends random ioctls to its own wheel and, from another processor, writes
- * garbage into its cells. The kernel and a neighbour's wheels must stay right.
+ * garbage into its cells and its log. The kernel and a neighbour's wheels must stay right.
  */
 
 #include <sys/time.h>
@@ -17,21 +17,41 @@ static const unsigned int commands[] = {
 	TWHEEL_IOC_SETUP, TWHEEL_IOC_INFO, TWHEEL_IOC_ADD, TWHEEL_IOC_ADD, TWHEEL_IOC_ADD,
 	TWHEEL_IOC_CANCEL, TWHEEL_IOC_BATCH, TWHEEL_IOC_WAIT, TWHEEL_IOC_WAKE, TWHEEL_IOC_ADVANCE,
 	TWHEEL_IOC_QUERY, TWHEEL_IOC_LIST, TWHEEL_IOC_NEXT, TWHEEL_IOC_STATS, TWHEEL_IOC_PUBLISH,
-	TWHEEL_IOC_UNPUBLISH,
+	TWHEEL_IOC_UNPUBLISH, TWHEEL_IOC_CLEAR,
 };
+
+static void scribble_on_cell(struct twheel_cell *cell, struct random *random)
+{
+	uint64_t garbage = random_magnitude(random, 64);
+
+	__atomic_store_n(&cell->word, garbage % 3 ? garbage : now_ns() * 4 + garbage % MS,
+			 __ATOMIC_RELAXED);
+	__atomic_store_n(&cell->stamp, random_bits(random), __ATOMIC_RELAXED);
+}
+
+/* Anything at all in the header, and in the slots mostly cells that exist. */
+static void scribble_on_log(struct twheel_log *log, struct random *random)
+{
+	uint64_t cell = random_below(random, KEYS) + random_below(random, 2) * TWHEEL_POOL_FIRST;
+	uint64_t *word = (uint64_t *)log + random_below(random, sizeof(*log) / sizeof(*word));
+
+	__atomic_store_n(word, random_below(random, 4) ?
+			       cell << TWHEEL_LOG_CELL_SHIFT | random_below(random, 4) :
+			       random_bits(random), __ATOMIC_RELAXED);
+}
 
 static int scribble(int fd, uint32_t seed)
 {
-	struct twheel_cell *cells = map_cells(fd, KEYS * sizeof(*cells) + getpagesize());
+	struct twheel_cell *pool = mmap(NULL, 2 * KEYS * sizeof(*pool), PROT_READ | PROT_WRITE,
+					MAP_SHARED, fd, TWHEEL_MAP_POOL);
+	struct twheel_cell *cells = map_cells(fd, KEYS * sizeof(*cells));
 	struct random random = random_seeded(seed);
+	struct twheel_log *log = map_log(fd);
 
 	for (;;) {
-		struct twheel_cell *cell = &cells[random_below(&random, KEYS + 256)];
-		uint64_t garbage = random_magnitude(&random, 64);
-
-		__atomic_store_n(&cell->word, garbage % 3 ? garbage : now_ns() * 4 + garbage % MS,
-				 __ATOMIC_RELAXED);
-		__atomic_store_n(&cell->visit, random_bits(&random), __ATOMIC_RELAXED);
+		scribble_on_cell(&cells[random_below(&random, KEYS)], &random);
+		scribble_on_cell(&pool[random_below(&random, 2 * KEYS)], &random);
+		scribble_on_log(log, &random);
 	}
 	return 0;
 }
@@ -61,7 +81,7 @@ static void random_argument(struct random *random, unsigned int cmd, uint64_t *f
 	if (cmd == TWHEEL_IOC_ADD || cmd == TWHEEL_IOC_CANCEL) {
 		op->opcode = cmd == TWHEEL_IOC_ADD ? TWHEEL_OP_ADD : TWHEEL_OP_CANCEL;
 		op->key = random_below(random, KEYS * 2);
-		op->flags = random_below(random, 2) ? 0 : random_bits(random) & 0xf3;
+		op->flags = random_below(random, 2) ? 0 : random_bits(random) & 0x3ff;
 	} else if (cmd == TWHEEL_IOC_BATCH || cmd == TWHEEL_IOC_WAIT || cmd == TWHEEL_IOC_LIST) {
 		fields[0] = (uintptr_t)scratch + random_below(random, SCRATCH);
 	}
@@ -103,7 +123,7 @@ TEST(garbage_hurts_only_its_own_wheel)
 	int neighbour = open_device(NULL);
 
 	for_each_round(seed) {
-		int fd = open_device(SETTINGS(.clock = seed % 3, .tick_ns = TWHEEL_TICK_MIN,
+		int fd = open_device(SETTINGS(.clock = seed % 4, .tick_ns = TWHEEL_TICK_MIN,
 					      .slots = { 4, 4 }, .direct_keys = KEYS));
 		pid_t scribbler = SPAWN(become(USER) || scribble(fd, seed));
 		pid_t sender = SPAWN(become(USER) || send_noise(fd, seed, accepted));
@@ -119,6 +139,9 @@ TEST(garbage_hurts_only_its_own_wheel)
 		/* Even the victim's books still balance. */
 		ASSERT_EQ(0, apply_to_many(fd, ADD(.time_ns = TWHEEL_NEVER), KEYS, 1));
 		ASSERT_EQ(0, apply_to_many(fd, CANCEL(.flags = TWHEEL_IF_PENDING), KEYS, 1));
+		ASSERT_EQ(0, call(fd, TWHEEL_IOC_CLEAR, NULL));
+		ASSERT_EQ(0, stats_of(fd).timers);
+		ASSERT_EQ(0, stats_of(fd).ready);
 		close(fd);
 	}
 }

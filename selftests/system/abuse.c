@@ -10,11 +10,13 @@
 #include "cgroup.h"
 #include "device.h"
 
+#define MAX_USER_MB	"/sys/module/twheel/parameters/max_user_mb"
 #define TINY	.tick_ns = TWHEEL_TICK_MIN, .slots = { 2, 2, 2, 2, 2, 2, 2, 2 }
 
 FIXTURE(abuse) {
 	pid_t neighbour;
 	long mib;
+	char max_user_mb[16];
 };
 
 /* Ends only if it is starved for seconds. */
@@ -40,6 +42,7 @@ FIXTURE_SETUP(abuse)
 	ASSERT_EQ(0, setrlimit(RLIMIT_NOFILE, &(struct rlimit){ 8192, 8192 }));
 	ASSERT_EQ(0, cgroup_enter());
 	self->mib = cgroup_mib();
+	snprintf(self->max_user_mb, sizeof(self->max_user_mb), "%.15s", read_file(MAX_USER_MB));
 	ASSERT_EQ(0, setresuid(USER, USER, 0));
 }
 
@@ -48,12 +51,19 @@ FIXTURE_TEARDOWN(abuse)
 	closefrom(3);
 	sleep_ns(50 * MS);
 	EXPECT_EQ(0, setresuid(0, 0, 0));
+	EXPECT_EQ(0, write_file(MAX_USER_MB, self->max_user_mb));
 	EXPECT_EQ(128 + SIGKILL, stop_child(self->neighbour));
 	/* Files are freed after a grace period. */
 	for (int i = 0; i < 100 && cgroup_mib() > self->mib + 2; i++)
 		sleep_ns(100 * MS);
 	EXPECT_GE(self->mib + 2, cgroup_mib());
 	EXPECT_EQ(0, cgroup_leave());
+}
+
+/* For abuses that the default cap on memory would stop. */
+static int raise_the_cap(void)
+{
+	return setresuid(0, 0, 0) || write_file(MAX_USER_MB, "900") || setresuid(USER, USER, 0);
 }
 
 TEST_F(abuse, the_smallest_period_costs_nothing_unless_it_is_read)
@@ -117,7 +127,7 @@ TEST_F(abuse, sparse_small_keys_meet_the_cap)
 {
 	int result;
 
-	/* Half of the machine's memory, which takes a while to clear. */
+	/* An eighth of the machine's memory, which takes a while to clear. */
 	do {
 		int fd = open_device(SETTINGS(.direct_keys = TWHEEL_DIRECT_KEYS_MAX));
 
@@ -130,6 +140,7 @@ TEST_F(abuse, as_many_wheels_as_allowed_on_one_tick)
 {
 	int fds[4096];
 
+	ASSERT_EQ(0, raise_the_cap());
 	for (int i = 0; i < 4096; i++) {
 		fds[i] = open_device(SETTINGS(.tick_ns = SEC));
 		ASSERT_LE(0, fds[i]);
@@ -158,8 +169,9 @@ TEST_F(abuse, closing_ten_million)
 {
 	int fd = open_device(SETTINGS(.direct_keys = 1 << 24));
 
+	ASSERT_EQ(0, raise_the_cap());
 	ASSERT_EQ(0, apply_to_many(fd, ADD(.time_ns = HOUR), scaled(10000000), 1));
-	ASSERT_LE(scaled(450), cgroup_mib());
+	ASSERT_LE(scaled(350), cgroup_mib());
 	ASSERT_EQ(0, close(fd));
 }
 

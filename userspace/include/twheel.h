@@ -8,7 +8,12 @@
  *
  * Any call that reaches the wheel can also give -ENOMEM; -EDQUOT at the user's
  * cap on memory; -EACCES if the wheel was not opened for it; or -ECHILD in a
- * forked child, if the wheel is embedded or a dispatcher's.
+ * forked child, if the wheel is embedded or a dispatcher's. With a module older
+ * than the library, what that module lacks gives -EOPNOTSUPP.
+ *
+ * A key below the wheel's direct_keys is small, and any other is large. Most calls
+ * on one-shot timers make no system call: they change the timer's cell, which is
+ * 16 bytes of memory shared with the kernel.
  */
 #ifndef TWHEEL_H
 #define TWHEEL_H
@@ -44,10 +49,10 @@ struct twheel_timer;
  * @backend: A TWHEEL_BACKEND_* value. Default: the kernel.
  * @clock: A TWHEEL_CLOCK_* value. Default: monotonic.
  * @flags: TWHEEL_NO_CELLS and TWHEEL_READ_ONLY.
- * @direct_keys: Keys below this are small: they are re-armed and cancelled
+ * @direct_keys: Keys below this are small: they index a table, and are started
  *	without a system call. Default 2^22, at most 2^26.
- * @max_timers: The most timers that may be pending. Setting it makes a cancel
- *	take a system call. Default: no such limit.
+ * @max_timers: The most timers that may be pending. Setting it makes starting and
+ *	cancelling take a system call. Default: no such limit.
  * @tick_ns: 10 us to 1 h. Default 1 ms.
  * @start_ns: The manual clock's first reading, not negative.
  * @slots: Slots per level, lowest first, each 2 to 4096, ended by 0.
@@ -77,7 +82,8 @@ struct twheel_options {
  *
  * Return: 0; -ENOENT if the module is not loaded or there is no such name;
  * -EACCES if the node's permissions forbid it; -EMFILE at the user's cap on
- * wheels; -EINVAL for a bad option, or one that the named wheel disagrees with.
+ * wheels; -EINVAL for a bad option, or one that the named wheel disagrees with;
+ * -EOPNOTSUPP for a clock that the module is too old for.
  */
 int twheel_open(struct twheel **wheel, const struct twheel_options *options);
 
@@ -143,7 +149,8 @@ int twheel_backend(const struct twheel *wheel);
  * twheel_now() - read the wheel's clock
  * @wheel: The handle.
  *
- * Return: The time, on the scale of deadlines.
+ * Return: The time, on the scale of deadlines. It cannot fail, in a forked child
+ * either.
  */
 int64_t twheel_now(const struct twheel *wheel);
 
@@ -154,9 +161,13 @@ int64_t twheel_now(const struct twheel *wheel);
  *	of it that nobody has read is withdrawn.
  * @delay_ns: From now. Zero or less is due at once; TWHEEL_NEVER, never.
  *
- * The timer is due on the first tick at or after its deadline. Moving a small key's
- * one-shot timer to a later time makes no system call, unless it has expired. A
- * timer moved that way may come anywhere among the events of its tick.
+ * The timer is due on the first tick at or after its deadline. New timers keep the
+ * order of adding within a tick. One that is moved, or added again soon after a
+ * cancel, may come anywhere within its tick.
+ *
+ * Moving a one-shot timer later makes no system call, unless it has expired.
+ * Starting a small key's timer, or moving any earlier, makes about one in 256
+ * calls, and one whenever the timer is due before the wheel would next wake up.
  *
  * Return: 1 if a timer with that key was pending, 0 if none was; -ENOSPC past
  * max_timers.
@@ -169,7 +180,7 @@ int twheel_add(struct twheel *wheel, uint64_t key, int64_t delay_ns);
  * @key: As for twheel_add().
  * @deadline_ns: On the clock of twheel_now().
  *
- * This is the fastest way to re-arm, since it does not read the clock.
+ * This is the fastest way to add, since it does not read the clock.
  *
  * Return: As for twheel_add().
  */
@@ -202,12 +213,23 @@ int twheel_add_periodic(struct twheel *wheel, uint64_t key, int64_t delay_ns, in
 int twheel_add_lease(struct twheel *wheel, uint64_t key, int64_t delay_ns, int64_t lease_ns);
 
 /**
+ * twheel_move() - give a pending timer a new deadline, and keep its lease or period
+ * @wheel: The handle.
+ * @key: The timer. Its earlier events can no longer acknowledge or renew it, and
+ *	its attempts are counted from 1 again.
+ * @delay_ns: As for twheel_add().
+ *
+ * Return: 1; -ENOENT if the key is not pending.
+ */
+int twheel_move(struct twheel *wheel, uint64_t key, int64_t delay_ns);
+
+/**
  * twheel_cancel() - end a timer
  * @wheel: The handle.
  * @key: The timer. An expiry of it that nobody has read is withdrawn.
  *
- * Cancelling a small key's one-shot timer makes no system call, unless it has
- * expired or is never due, or the wheel has max_timers.
+ * Cancelling a pending one-shot timer makes no system call, unless it has expired
+ * or is never due, or the wheel has max_timers or has just run out of memory.
  *
  * Return: 1 if a timer with that key was pending, 0 if none was.
  */
@@ -216,13 +238,36 @@ int twheel_cancel(struct twheel *wheel, uint64_t key);
 /**
  * twheel_acknowledge() - end the lease or periodic timer that gave an event
  * @wheel: The handle.
- * @event: From twheel_wait().
+ * @event: From twheel_wait(); any event that the timer has given since it was
+ *	last added or moved. One that the caller made up, with only a key and a
+ *	deadline, is matched as by TWHEEL_IF_DEADLINE.
  *
  * Return: 1; -ENOENT if the timer has ended already; -ESTALE, leaving it alone,
- * if the key has been added again for another deadline, or a later event of it
- * has been read.
+ * if the key has been added again or moved.
  */
 int twheel_acknowledge(struct twheel *wheel, const struct twheel_event *event);
+
+/**
+ * twheel_renew() - extend the lease on an event
+ * @wheel: The handle.
+ * @event: From twheel_wait(). It can still be acknowledged, or renewed again.
+ * @lease_ns: How long from now the next event is due; positive. Later events come
+ *	at the timer's own lease again.
+ *
+ * Return: 1; -ENOENT and -ESTALE as for twheel_acknowledge(); -EINVAL for a bad
+ * @lease_ns, or an event that is not a lease timer's.
+ */
+int twheel_renew(struct twheel *wheel, const struct twheel_event *event, int64_t lease_ns);
+
+/**
+ * twheel_clear() - end every timer
+ * @wheel: The handle. Other handles, and those who wait on them, carry on.
+ *
+ * A timer that is added during the call may survive it.
+ *
+ * Return: 0.
+ */
+int twheel_clear(struct twheel *wheel);
 
 /**
  * twheel_apply() - add or cancel, on conditions
@@ -231,12 +276,13 @@ int twheel_acknowledge(struct twheel *wheel, const struct twheel_event *event);
  *
  * Return: As for twheel_add(); -EINVAL for a malformed @op. If a condition fails:
  * -ENOENT for TWHEEL_IF_PENDING, -EEXIST for TWHEEL_IF_ABSENT, -EALREADY for
- * TWHEEL_IF_EARLIER, and -ENOENT or -ESTALE for TWHEEL_IF_DEADLINE.
+ * TWHEEL_IF_EARLIER, -ENOENT or -ETIME for TWHEEL_IF_NOT_DUE, and -ENOENT or
+ * -ESTALE for TWHEEL_IF_DEADLINE and TWHEEL_IF_TOKEN.
  */
 int twheel_apply(struct twheel *wheel, const struct twheel_op *op);
 
 /**
- * twheel_submit() - add and cancel many timers with one system call
+ * twheel_submit() - add and cancel many timers, with as few system calls as it can
  * @wheel: The handle.
  * @ops: Carried out in order, each atomically. Each gets its own result, as from
  *	twheel_apply(), and one that fails does not stop the rest.
@@ -254,6 +300,9 @@ int twheel_submit(struct twheel *wheel, struct twheel_op *ops, size_t count);
  * @max: The room in @events; at least 1.
  * @timeout_ns: How long to wait for the first, in real time. Zero or less does
  *	not block. TWHEEL_FOREVER has no limit.
+ *
+ * While it blocks it is a cancellation point. A thread that is cancelled there has
+ * taken no event.
  *
  * Return: The number of events, 0 on timeout; -EINTR if a signal handler ran;
  * -ESHUTDOWN after twheel_shutdown().
@@ -303,7 +352,8 @@ int twheel_list(struct twheel *wheel, uint64_t *cursor, struct twheel_entry *ent
  *	if that has come, or to TWHEEL_NEVER. Advancing a manual clock to that
  *	time gives an event.
  *
- * When many timers share the earliest slots, this has to list them all.
+ * When the earliest timer has been moved or cancelled, this looks through the
+ * others in its slot.
  *
  * Return: 1, or 0 if no timer will ever be due.
  */
@@ -322,6 +372,8 @@ int twheel_get_info(struct twheel *wheel, struct twheel_info *info);
  * twheel_get_stats() - read a wheel's statistics
  * @wheel: The handle.
  * @stats: See twheel(4). An embedded wheel has no hrtimer or worker to count.
+ *
+ * It takes time in proportion to the number of timers.
  *
  * Return: 0.
  */

@@ -1,117 +1,291 @@
 /* SPDX-License-Identifier: MIT */
-/* The caller's side of the cell protocol, as <linux/twheel.h> specifies it. */
+/*
+ * The caller's side of the cell protocol, as <linux/twheel.h> specifies it. Each
+ * operation returns whether the timer was pending, or TW_ASK_ENGINE if a cell cannot
+ * do it. None takes a lock.
+ */
 #ifndef TW_LIB_CELL_H
 #define TW_LIB_CELL_H
 
+#include "core/cell.h"
+#include "core/hash.h"
 #include "handle.h"
 
-/* What these functions return when the cell cannot do it. */
 #define TW_ASK_ENGINE	(-1)
+/* A race was lost, and the cell has to be read again. */
+#define TW_RETRY	(-2)
 
-#define TW_CELL_FLAGS	(TWHEEL_CELL_OPEN | TWHEEL_CELL_ARMED)
+/* The deepest that the index's trees can be. */
+#define TW_INDEX_DEPTH	64
+
+/* How an add differs from the usual. */
+enum tw_add_mode {
+	TW_ADD_PLAIN,
+	TW_ADD_IF_PENDING,	/* leave a key that is not pending to the engine */
+	TW_ADD_IN_ORDER,	/* go behind earlier adds, even if the cell is still filed */
+};
 
 #ifdef __GCC_HAVE_SYNC_COMPARE_AND_SWAP_16
+#define TW_HAVE_PAIR_SWAP	true
+
 /* ThreadSanitizer would do this with a lock, which the 8-byte swaps do not take. */
 __attribute__((__no_sanitize_thread__))
-static inline bool tw_cell_swap_pair(struct twheel_cell *cell, u64 old, u64 new, s64 visit)
+static inline bool tw_cell_swap_pair(struct twheel_cell *cell, struct twheel_cell old, u64 word)
 {
 	union {
 		struct twheel_cell cell;
 		__uint128_t both;
-	} from = { { old, visit } }, to = { { new, visit } };
+	} from = { old }, to = { { word, old.stamp } };
 
 	return __sync_bool_compare_and_swap((__uint128_t *)cell, from.both, to.both);
 }
-
-/*
- * Returns 1 if the word was swapped, 0 to start over, or TW_ASK_ENGINE. Checking
- * the visit and then swapping only the word is not enough: in between, the engine
- * can file the timer for a later visit and put back the very same word.
- */
-static __always_inline int tw_cell_swap_earlier(struct twheel_cell *cell, u64 old, u64 new)
-{
-	s64 visit = __atomic_load_n(&cell->visit, __ATOMIC_RELAXED);
-
-	if ((s64)(new >> TWHEEL_CELL_SHIFT) < visit)
-		return TW_ASK_ENGINE;
-	return tw_cell_swap_pair(cell, old, new, visit);
-}
 #else
-static inline int tw_cell_swap_earlier(struct twheel_cell *cell, u64 old, u64 new)
+#define TW_HAVE_PAIR_SWAP	false
+
+static inline bool tw_cell_swap_pair(struct twheel_cell *cell, struct twheel_cell old, u64 word)
 {
-	return TW_ASK_ENGINE;
+	return false;
 }
 #endif
 
-static __always_inline u64 tw_cell_load(const struct twheel_cell *cell)
+static inline bool tw_cell_swap(struct twheel_cell *cell, u64 old, u64 word)
+{
+	return __sync_bool_compare_and_swap(&cell->word, old, word);
+}
+
+static inline u64 tw_cell_word(const struct twheel_cell *cell)
 {
 	return __atomic_load_n(&cell->word, __ATOMIC_ACQUIRE);
 }
 
-static __always_inline bool tw_cell_swap(struct twheel_cell *cell, u64 old, u64 new)
+/* The stamp is read first, so that it is no newer than the word or the key. */
+static inline struct twheel_cell tw_cell_load(const struct twheel_cell *cell)
 {
-	return __sync_bool_compare_and_swap(&cell->word, old, new);
+	u64 stamp = __atomic_load_n(&cell->stamp, __ATOMIC_ACQUIRE);
+
+	return (struct twheel_cell){ tw_cell_word(cell), stamp };
+}
+
+/* Convert a deadline to the host's time. False if a cell cannot hold it. */
+static inline bool tw_cell_time(const struct twheel *wheel, s64 *deadline)
+{
+	u64 host = (u64)*deadline - wheel->offset;
+
+	*deadline = host;
+	return likely(host < TW_CELL_TIME_LIMIT);
+}
+
+/* Append @entry to the log. False if that is full. */
+static inline bool tw_log_append(struct twheel_log *log, u32 entry)
+{
+	u64 position = atomic64_read((atomic64_t *)&log->tail);
+
+	for (;; position++) {
+		u64 offered = position << TWHEEL_LOG_POSITION_SHIFT;
+		u64 seen = __sync_val_compare_and_swap(&log->slots[position % TWHEEL_LOG_SLOTS],
+						       offered, offered | entry);
+
+		if (likely(seen == offered))
+			break;
+		/* A slot holds one position at a time, so this ends within a lap. */
+		if ((seen ^ offered) >> TWHEEL_LOG_POSITION_SHIFT)
+			return false;
+	}
+	atomic64_set((atomic64_t *)&log->tail, position + 1);
+	return true;
 }
 
 /*
- * Re-arm a key whose cell has all the bits in @needs. Returns whether it was pending.
- * In a @hurry it makes one try, and only at a later deadline: that needs no stack.
+ * Arm cell @number, which was read as @old, through the log. The horizon is read after
+ * the append: see tw_log_close(). The stamp fails the swap if the entry has been drained.
  */
-static __always_inline int tw_cell_rearm(const struct twheel *wheel, u64 key, s64 deadline,
-					 unsigned int needs, bool hurry)
+static inline int tw_cell_arm_logged(const struct twheel *wheel, struct twheel_cell *cell,
+				     u32 number, struct twheel_cell old, s64 deadline, bool in_order)
 {
-	u64 host = (u64)deadline - wheel->offset;
-	u64 old, new = host << TWHEEL_CELL_SHIFT | TW_CELL_FLAGS;
-	struct twheel_cell *cell;
-	int swapped;
+	u32 entry = number << TWHEEL_LOG_CELL_SHIFT | TWHEEL_LOG_FILLED |
+		    (in_order ? TWHEEL_LOG_IN_ORDER : 0);
 
-	if (unlikely(key >= wheel->add_keys || host >= TWHEEL_TIME_MAX))
+	if (!TW_HAVE_PAIR_SWAP || unlikely(!tw_log_append(wheel->log, entry)) ||
+	    unlikely(deadline < __atomic_load_n(&wheel->log->horizon, __ATOMIC_SEQ_CST)))
+		return TW_ASK_ENGINE;
+	if (unlikely(!tw_cell_swap_pair(cell, old, tw_word_armed(deadline))))
+		return TW_RETRY;
+	return tw_word_is_armed(old.word);
+}
+
+static inline bool tw_cell_may_arm(u64 word, enum tw_add_mode mode)
+{
+	return likely(word & TWHEEL_CELL_OPEN) &&
+	       (mode != TW_ADD_IF_PENDING || tw_word_is_armed(word));
+}
+
+/* One try at arming a small key, for a @deadline from tw_cell_time(). */
+static __always_inline int tw_small_arm(const struct twheel *wheel, u64 key, s64 deadline,
+					enum tw_add_mode mode)
+{
+	struct twheel_cell *cell = &wheel->cells[key];
+	struct twheel_cell old = tw_cell_load(cell);
+	u64 word = tw_word_armed(deadline);
+
+	if (!tw_cell_may_arm(old.word, mode))
+		return TW_ASK_ENGINE;
+	if (word < old.word || mode == TW_ADD_IN_ORDER)
+		return tw_cell_arm_logged(wheel, cell, key, old, deadline,
+					  old.word == TWHEEL_CELL_VACANT || mode == TW_ADD_IN_ORDER);
+	return likely(tw_cell_swap(cell, old.word, word)) ? tw_word_is_armed(old.word) : TW_RETRY;
+}
+
+/*
+ * The commonest add: one try at moving a small key later. It needs no stack frame, so the
+ * callers try it first and leave all else to a function of its own.
+ */
+static inline int tw_small_postpone(const struct twheel *wheel, u64 key, s64 deadline)
+{
+	struct twheel_cell *cell;
+	u64 old, word;
+
+	if (unlikely(key >= wheel->cell_keys) || !tw_cell_time(wheel, &deadline))
 		return TW_ASK_ENGINE;
 	cell = &wheel->cells[key];
-	do {
-		old = tw_cell_load(cell);
-		if (unlikely((old & needs) != needs))
-			return TW_ASK_ENGINE;
-		if (hurry)
-			return likely(new >= old && tw_cell_swap(cell, old, new)) ?
-			       (int)(old & TWHEEL_CELL_ARMED) : TW_ASK_ENGINE;
-		swapped = likely(new >= old) ? tw_cell_swap(cell, old, new) :
-					       tw_cell_swap_earlier(cell, old, new);
-	} while (unlikely(!swapped));
-	return swapped < 0 ? TW_ASK_ENGINE : (int)(old & TWHEEL_CELL_ARMED);
+	old = tw_cell_word(cell);
+	word = tw_word_armed(deadline);
+	if (likely(old & TWHEEL_CELL_OPEN && word >= old && tw_cell_swap(cell, old, word)))
+		return tw_word_is_armed(old);
+	return TW_ASK_ENGINE;
 }
 
-static __always_inline int tw_cell_add_at(const struct twheel *wheel, u64 key, s64 deadline,
-					  unsigned int needs)
+/* Returns TW_RETRY if the cell is armed and the caller may disarm it. */
+static inline int tw_cell_check_cancel(const struct twheel *wheel, u64 word)
 {
-	return tw_cell_rearm(wheel, key, deadline, needs, false);
-}
-
-/* The same from now. The clock is read only if the cell is likely to do it. */
-static __always_inline int tw_cell_add(const struct twheel *wheel, u64 key, s64 delay,
-				       unsigned int needs)
-{
-	if (key >= wheel->add_keys || delay <= 0 || delay >= TWHEEL_TIME_MAX ||
-	    !(tw_cell_load(&wheel->cells[key]) & TWHEEL_CELL_OPEN))
+	if (unlikely(!(word & TWHEEL_CELL_OPEN)))
 		return TW_ASK_ENGINE;
-	return tw_cell_add_at(wheel, key, (u64)tw_now(wheel) + delay, needs);
+	if (!tw_word_is_armed(word))
+		return 0;
+	return unlikely(READ_ONCE(wheel->log->flags) & TWHEEL_LOG_NO_CANCEL) ? TW_ASK_ENGINE :
+									       TW_RETRY;
 }
 
-static __always_inline int tw_cell_cancel(const struct twheel *wheel, u64 key)
+/* For a small key. */
+static inline int tw_cell_cancel(const struct twheel *wheel, u64 key)
 {
 	struct twheel_cell *cell;
+	int result;
 	u64 old;
 
-	if (unlikely(key >= wheel->cancel_keys))
+	if (unlikely(key >= wheel->cell_keys))
 		return TW_ASK_ENGINE;
 	cell = &wheel->cells[key];
 	do {
-		old = tw_cell_load(cell);
-		if (!(old & TWHEEL_CELL_ARMED))
-			return 0;
-		if (unlikely(!(old & TWHEEL_CELL_OPEN)))
-			return TW_ASK_ENGINE;
+		old = tw_cell_word(cell);
+		result = tw_cell_check_cancel(wheel, old);
+		if (result != TW_RETRY)
+			return result;
 	} while (unlikely(!tw_cell_swap(cell, old, old - TWHEEL_CELL_ARMED)));
+	return 1;
+}
+
+/* For a small key. */
+static __always_inline int tw_small_add_at(const struct twheel *wheel, u64 key, s64 deadline,
+					   enum tw_add_mode mode)
+{
+	int result;
+
+	if (unlikely(key >= wheel->cell_keys) || !tw_cell_time(wheel, &deadline))
+		return TW_ASK_ENGINE;
+	do {
+		result = tw_small_arm(wheel, key, deadline, mode);
+	} while (unlikely(result == TW_RETRY));
+	return result;
+}
+
+static inline int tw_cell_add_at(const struct twheel *wheel, u64 key, s64 deadline)
+{
+	return tw_small_add_at(wheel, key, deadline, TW_ADD_PLAIN);
+}
+
+/* The bucket of a large key, or NULL if the pool cannot be used. Sets @hash for its tree. */
+static inline const u32 *tw_large_bucket(const struct twheel *wheel, u64 key, u64 *hash)
+{
+	u32 size = __atomic_load_n(&wheel->pool_size, __ATOMIC_ACQUIRE), buckets;
+
+	if (!TW_HAVE_PAIR_SWAP || unlikely(!size))
+		return NULL;
+	/* Any writer can spoil the log's page, so this is checked. */
+	buckets = READ_ONCE(wheel->log->buckets);
+	if (unlikely(buckets - 1 >= size))
+		return NULL;
+	*hash = tw_hash(key, READ_ONCE(wheel->log->secret));
+	return &wheel->pool.buckets[tw_hash_bucket(hash, buckets)];
+}
+
+static inline const struct twheel_node *tw_large_node(const struct twheel *wheel, size_t number)
+{
+	return &wheel->pool.nodes[number - TWHEEL_POOL_FIRST];
+}
+
+static inline struct twheel_cell *tw_large_cell(const struct twheel *wheel, size_t number)
+{
+	return &wheel->pool.cells[number - TWHEEL_POOL_FIRST];
+}
+
+/*
+ * Find a large key's cell and read it into @old. Returns its number, or 0.
+ *
+ * The cell may pass to another key at any moment. So it is read before its key is
+ * checked, and a swap that also checks the stamp cannot then hit another key's timer.
+ */
+static __always_inline size_t tw_large_load(const struct twheel *wheel, u64 key,
+					    struct twheel_cell *old)
+{
+	u64 hash;
+	const u32 *link = tw_large_bucket(wheel, key, &hash);
+
+	for (int depth = 0; link && depth < TW_INDEX_DEPTH; depth++, hash >>= 1) {
+		size_t number = READ_ONCE(*link);
+		const struct twheel_node *node;
+
+		if (unlikely(!number))
+			break;
+		node = tw_large_node(wheel, number);
+		*old = tw_cell_load(tw_large_cell(wheel, number));
+		if (READ_ONCE(node->key) == key)
+			return number;
+		link = &node->child[hash & 1];
+	}
+	return 0;
+}
+
+/* A lost race is rare enough to be left to the engine. */
+static __always_inline int tw_large_add_at(const struct twheel *wheel, u64 key, s64 deadline,
+					   enum tw_add_mode mode)
+{
+	struct twheel_cell old, *cell;
+	size_t number = tw_large_load(wheel, key, &old);
+	int result;
+
+	if (!number || !tw_cell_may_arm(old.word, mode) || !tw_cell_time(wheel, &deadline))
+		return TW_ASK_ENGINE;
+	cell = tw_large_cell(wheel, number);
+	if (tw_word_armed(deadline) < old.word || mode == TW_ADD_IN_ORDER) {
+		result = tw_cell_arm_logged(wheel, cell, number, old, deadline,
+					    mode == TW_ADD_IN_ORDER);
+		return result == TW_RETRY ? TW_ASK_ENGINE : result;
+	}
+	if (unlikely(!tw_cell_swap_pair(cell, old, tw_word_armed(deadline))))
+		return TW_ASK_ENGINE;
+	return tw_word_is_armed(old.word);
+}
+
+static __always_inline int tw_large_cancel(const struct twheel *wheel, u64 key)
+{
+	struct twheel_cell old;
+	size_t number = tw_large_load(wheel, key, &old);
+	int result = number ? tw_cell_check_cancel(wheel, old.word) : TW_ASK_ENGINE;
+
+	if (result != TW_RETRY)
+		return result;
+	if (!tw_cell_swap_pair(tw_large_cell(wheel, number), old, old.word - TWHEEL_CELL_ARMED))
+		return TW_ASK_ENGINE;
 	return 1;
 }
 

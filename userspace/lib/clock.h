@@ -8,11 +8,7 @@
 #include <twheel.h>
 
 #include "core/nanos.h"
-
-static inline clockid_t tw_clock_id(u32 clock)
-{
-	return clock == TWHEEL_CLOCK_BOOTTIME ? CLOCK_BOOTTIME : CLOCK_MONOTONIC;
-}
+#include "core/settings.h"
 
 static inline s64 tw_clock_read(clockid_t clock)
 {

@@ -5,36 +5,22 @@
 
 int64_t twheel_now(const struct twheel *wheel)
 {
-	bool manual = wheel->info.settings.clock == TWHEEL_CLOCK_MANUAL;
-	struct twheel_info info;
-
-	if (!wheel->orphaned && (wheel->manual_now || !manual))
-		return tw_now(wheel);
-	return tw_call(wheel, TWHEEL_IOC_INFO, &info) ?: info.now;
+	return tw_now(wheel);
 }
 
 int twheel_advance(struct twheel *wheel, int64_t delta_ns)
 {
-	return tw_call(wheel, TWHEEL_IOC_ADVANCE, &delta_ns);
+	return tw_look(wheel, advance, delta_ns);
 }
 
 int twheel_fd(const struct twheel *wheel)
 {
-	if (wheel->orphaned)
-		return -ECHILD;
-	return wheel->embedded ? tw_embedded_fd(wheel->embedded) : wheel->fd;
+	return tw_look(wheel, fd);
 }
 
 int twheel_wait(struct twheel *wheel, struct twheel_event *events, size_t max, int64_t timeout_ns)
 {
-	struct twheel_wait_args args = {
-		.events = (uintptr_t)events,
-		.count = tw_count(max),
-		.timeout_ns = timeout_ns,
-		.stop = (uintptr_t)&wheel->stop,
-	};
-
-	return tw_call(wheel, TWHEEL_IOC_WAIT, &args);
+	return max ? tw_change(wheel, wait, events, tw_count(max), timeout_ns) : -EINVAL;
 }
 
 void twheel_shutdown(struct twheel *wheel)
@@ -42,6 +28,7 @@ void twheel_shutdown(struct twheel *wheel)
 	int saved_errno = errno;
 
 	__atomic_store_n(&wheel->stop, 1, __ATOMIC_SEQ_CST);
-	tw_call(wheel, TWHEEL_IOC_WAKE, NULL);
+	if (!wheel->refusal)
+		wheel->backend->shutdown(wheel);
 	errno = saved_errno;
 }

@@ -1,9 +1,8 @@
 // SPDX-License-Identifier: MIT
-/* Putting handles right in a forked child, so that no other call has to ask. */
 
 #include <pthread.h>
 
-#include "handle.h"
+#include "fork.h"
 
 static pthread_mutex_t tw_handles_lock = PTHREAD_MUTEX_INITIALIZER;
 static struct list_head tw_handles = { &tw_handles, &tw_handles };
@@ -27,12 +26,13 @@ static void tw_in_child(void)
 	list_for_each_entry(wheel, &tw_handles, link) {
 		if (wheel->unshared) {
 			wheel->orphaned = true;
-			wheel->add_keys = 0;
-			wheel->cancel_keys = 0;
-		} else if (!tw_call(wheel, TWHEEL_IOC_INFO, &wheel->info)) {
+			tw_handle_refuse(wheel, -ECHILD);
+		} else if (!wheel->backend->info(wheel, &wheel->info)) {
 			/* A fork is how a process enters a time namespace. */
 			wheel->offset = wheel->info.time_offset;
 		}
+		if (wheel->view)
+			tw_handle_view(wheel->view, wheel);
 	}
 	tw_unlock_handles();
 }

@@ -1,71 +1,84 @@
 /* SPDX-License-Identifier: MIT */
-/* A handle. Both backends speak the device's ioctls and offer its cells. */
+/* A handle: one process's way to a wheel. */
 #ifndef TW_HANDLE_H
 #define TW_HANDLE_H
 
-#include <sys/ioctl.h>
-#include <time.h>
-#include <twheel.h>
-
+#include "backend.h"
 #include "clock.h"
-#include "embedded/embedded.h"
 
 /**
- * struct twheel - one process's way to a wheel
- * @cells: The mapping, or NULL.
- * @add_keys: Keys below this may be added through @cells.
- * @cancel_keys: Keys below this may be cancelled through @cells.
- * @offset: This process's time less that in @cells.
- * @manual_now: Where the manual clock can be read without a call, or NULL.
+ * struct twheel - a handle
+ * @cells: The cells of small keys, or NULL.
+ * @cell_keys: Keys below this are used through @cells. Zero if the handle may not.
+ * @offset: This process's time less that in cells.
+ * @log: The log, or NULL if there are no cells.
+ * @pool_size: TWHEEL_POOL_SIZE once @pool may be used, and zero until then.
+ * @pool_tried: Someone has tried to map @pool, which is done on first use.
+ * @pool: The way to the cells of large keys.
  * @clock: The wheel's clock, if it is not manual.
- * @fd: A kernel wheel's descriptor.
+ * @backend: The operations.
+ * @fd: A kernel wheel's descriptor, or -1.
  * @embedded: An embedded wheel, or NULL.
  * @stop: Set by twheel_shutdown().
+ * @refusal: Zero, or the error for any call that would change timers or take events.
  * @unshared: The wheel is of no use to a forked child.
  * @orphaned: This is such a child.
  * @info: As it was at opening.
+ * @view: A copy of this handle that can only look, or NULL.
  * @link: In the list of handles that fork() must see to.
  *
- * Only @stop changes while other threads can be using the handle.
+ * Only @stop and the pool change while other threads can be using the handle.
  */
 struct twheel {
 	struct twheel_cell *cells;
-	u64 add_keys;
-	u64 cancel_keys;
+	u64 cell_keys;
 	s64 offset;
-	const s64 *manual_now;
+	struct twheel_log *log;
+	u32 pool_size;
+	bool pool_tried;
+	struct tw_pool pool;
 	clockid_t clock;
+	const struct tw_backend *backend;
 	int fd;
 	struct tw_embedded *embedded;
 	u32 stop;
+	int refusal;
 	bool unshared;
 	bool orphaned;
 	struct twheel_info info;
+	struct twheel *view;
 	struct list_head link;
 };
 
-int tw_fork_watch(struct twheel *wheel);
-void tw_fork_forget(struct twheel *wheel);
+/* Call an operation of the backend that only looks, and one that changes timers. */
+#define tw_look(wheel, op, ...) \
+	(unlikely((wheel)->orphaned) ? -ECHILD : (wheel)->backend->op(wheel, ##__VA_ARGS__))
+#define tw_change(wheel, op, ...) \
+	(unlikely((wheel)->refusal) ? (wheel)->refusal : (wheel)->backend->op(wheel, ##__VA_ARGS__))
 
-/* An ioctl, on either backend. Returns a negative errno. */
-static inline int tw_call(const struct twheel *wheel, unsigned int cmd, void *arg)
+/* From now on, every change gives @error. */
+static inline void tw_handle_refuse(struct twheel *wheel, int error)
 {
-	int result;
-
-	if (unlikely(wheel->orphaned))
-		return -ECHILD;
-	if (wheel->embedded)
-		return tw_embedded_ioctl(wheel->embedded, cmd, arg);
-	result = ioctl(wheel->fd, cmd, arg);
-	return unlikely(result < 0) ? -errno : result;
+	wheel->refusal = error;
+	wheel->cell_keys = 0;
+	wheel->pool_size = 0;
 }
 
-/* For a handle with cells, or with a clock that is not manual. */
+/* Make @view a copy of @wheel that can look and advance the clock. It is never closed. */
+static inline void tw_handle_view(struct twheel *view, struct twheel *wheel)
+{
+	*view = *wheel;
+	tw_handle_refuse(view, wheel->refusal ?: -EACCES);
+	wheel->view = view;
+}
+
 static inline s64 tw_now(const struct twheel *wheel)
 {
-	if (wheel->manual_now)
-		return __atomic_load_n((const atomic64_t *)wheel->manual_now, __ATOMIC_RELAXED);
-	return tw_clock_read(wheel->clock);
+	if (wheel->info.settings.clock != TWHEEL_CLOCK_MANUAL)
+		return tw_clock_read(wheel->clock);
+	if (wheel->log)
+		return atomic64_read((atomic64_t *)&wheel->log->now);
+	return wheel->backend->now(wheel);
 }
 
 /* A count as the ioctls take it and the calls return it. */

@@ -17,18 +17,18 @@ int twheel_backend(const struct twheel *wheel)
 
 int twheel_get_info(struct twheel *wheel, struct twheel_info *info)
 {
-	return tw_call(wheel, TWHEEL_IOC_INFO, info);
+	return tw_look(wheel, info, info);
 }
 
 int twheel_get_stats(struct twheel *wheel, struct twheel_stats *stats)
 {
-	return tw_call(wheel, TWHEEL_IOC_STATS, stats);
+	return tw_look(wheel, stats, stats);
 }
 
 int twheel_query(struct twheel *wheel, uint64_t key, struct twheel_entry *entry)
 {
 	struct twheel_entry found = { .key = key };
-	int pending = tw_call(wheel, TWHEEL_IOC_QUERY, &found);
+	int pending = tw_look(wheel, query, &found);
 
 	if (pending > 0 && entry)
 		*entry = found;
@@ -37,22 +37,18 @@ int twheel_query(struct twheel *wheel, uint64_t key, struct twheel_entry *entry)
 
 int twheel_list(struct twheel *wheel, uint64_t *cursor, struct twheel_entry *entries, size_t max)
 {
-	struct twheel_list_args args = {
-		.entries = (uintptr_t)entries,
-		.count = tw_count(max),
-		.cursor = *cursor,
-	};
 	int count;
 
+	if (!max)
+		return -EINVAL;
 	do {
-		count = tw_call(wheel, TWHEEL_IOC_LIST, &args);
-	} while (!count && args.cursor != TWHEEL_LIST_END);
-	*cursor = args.cursor;
+		count = tw_look(wheel, list, cursor, entries, tw_count(max));
+	} while (!count && *cursor != TWHEEL_LIST_END);
 	return count;
 }
 
 /* Raise @time, a lower bound, to the tick of the earliest deadline. */
-static int tw_search_next(struct twheel *wheel, s64 *time)
+static noinline int tw_search_next(struct twheel *wheel, s64 *time)
 {
 	s64 tick_ns = wheel->info.settings.tick_ns, earliest = TWHEEL_NEVER;
 	struct twheel_entry entries[256];
@@ -72,7 +68,9 @@ static int tw_search_next(struct twheel *wheel, s64 *time)
 
 int twheel_next_deadline(struct twheel *wheel, int64_t *time_ns)
 {
-	int result = tw_call(wheel, TWHEEL_IOC_NEXT, time_ns) ?: tw_search_next(wheel, time_ns);
+	int result = tw_look(wheel, next, time_ns);
 
+	if (!result)
+		result = tw_search_next(wheel, time_ns);
 	return result < 0 ? result : *time_ns != TWHEEL_NEVER;
 }

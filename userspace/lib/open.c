@@ -3,11 +3,11 @@
 
 #include <fcntl.h>
 #include <stdio.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
-#include "core/settings.h"
-#include "handle.h"
+#include "embedded/embedded.h"
+#include "fork.h"
+#include "kernel.h"
 
 #define TW_DEVICE	"/dev/twheel"
 
@@ -57,26 +57,6 @@ static bool tw_settings_agree(const struct twheel_settings *asked,
 	       !(asked->flags & ~has->flags);
 }
 
-/* Cells only save time, so a handle that cannot have them goes without. */
-static void tw_map_cells(struct twheel *wheel)
-{
-	const struct twheel_info *info = &wheel->info;
-	struct twheel_cell *cells;
-
-	if (info->cell_format != TWHEEL_CELL_FORMAT)
-		return;
-	cells = wheel->embedded ? tw_embedded_cells(wheel->embedded) :
-		mmap(NULL, info->map_size, PROT_READ | PROT_WRITE, MAP_SHARED, wheel->fd, 0);
-	if (cells == MAP_FAILED)
-		return;
-
-	wheel->cells = cells;
-	wheel->add_keys = info->settings.direct_keys;
-	wheel->cancel_keys = info->settings.max_timers ? 0 : wheel->add_keys;
-	if (info->settings.clock == TWHEEL_CLOCK_MANUAL)
-		wheel->manual_now = &cells[info->map_size / sizeof(*cells) - 1].visit;
-}
-
 static struct twheel *tw_handle_new(void)
 {
 	struct twheel *wheel = calloc(1, sizeof(*wheel));
@@ -91,12 +71,10 @@ static struct twheel *tw_handle_new(void)
 /* Finish a handle whose wheel has its settings, or after @err close it. */
 static int tw_handle_finish(struct twheel **result, struct twheel *wheel, int err)
 {
-	err = err ?: tw_call(wheel, TWHEEL_IOC_INFO, &wheel->info);
 	if (!err) {
 		wheel->offset = wheel->info.time_offset;
 		wheel->clock = tw_clock_id(wheel->info.settings.clock);
-		wheel->unshared = wheel->embedded;
-		tw_map_cells(wheel);
+		wheel->cell_keys = wheel->cells ? wheel->info.settings.direct_keys : 0;
 		err = tw_fork_watch(wheel);
 	}
 	if (err)
@@ -118,24 +96,27 @@ static int tw_open_named(struct twheel *wheel, const struct twheel_options *opti
 			 const struct twheel_settings *settings)
 {
 	int access = options->flags & TWHEEL_READ_ONLY ? O_RDONLY : O_RDWR;
+	int fd = tw_open_node(options->name, access), err;
 
-	wheel->fd = tw_open_node(options->name, access);
-	if (wheel->fd < 0)
+	if (fd < 0)
 		return -errno;
-	return tw_call(wheel, TWHEEL_IOC_INFO, &wheel->info) ?:
-	       tw_settings_agree(settings, &wheel->info.settings) ? 0 : -EINVAL;
+	err = tw_kernel_open(wheel, fd, settings);
+	if (err)
+		return err;
+	return tw_settings_agree(settings, &wheel->info.settings) ? 0 : -EINVAL;
 }
 
 static int tw_open_new(struct twheel *wheel, u32 backend, struct twheel_settings *settings)
 {
 	if (backend != TWHEEL_BACKEND_EMBEDDED) {
-		wheel->fd = open(TW_DEVICE, O_RDWR | O_CLOEXEC);
-		if (wheel->fd >= 0)
-			return tw_call(wheel, TWHEEL_IOC_SETUP, settings);
+		int fd = open(TW_DEVICE, O_RDWR | O_CLOEXEC);
+
+		if (fd >= 0)
+			return tw_kernel_open(wheel, fd, settings);
 		if (backend != TWHEEL_BACKEND_AUTO || errno != ENOENT)
 			return -errno;
 	}
-	return tw_embedded_open(&wheel->embedded, settings);
+	return tw_embedded_open(wheel, settings);
 }
 
 int twheel_open(struct twheel **wheel, const struct twheel_options *options)
@@ -160,19 +141,14 @@ int twheel_open(struct twheel **wheel, const struct twheel_options *options)
 
 int twheel_attach(struct twheel **wheel, int fd)
 {
-	struct twheel_settings defaults = {};
+	static const struct twheel_settings defaults;
 	struct twheel *new = tw_handle_new();
-	int err;
 
 	*wheel = NULL;
 	if (!new)
 		return -ENOMEM;
-	new->fd = fcntl(fd, F_DUPFD_CLOEXEC, 0);
-	err = new->fd < 0 ? -errno : tw_call(new, TWHEEL_IOC_INFO, &new->info);
-	/* The handle keeps a copy of the settings, so they must not change after this. */
-	if (!err && !(new->info.flags & TWHEEL_INFO_FIXED))
-		err = tw_call(new, TWHEEL_IOC_SETUP, &defaults);
-	return tw_handle_finish(wheel, new, err == -EBUSY ? 0 : err);
+	fd = fcntl(fd, F_DUPFD_CLOEXEC, 0);
+	return tw_handle_finish(wheel, new, fd < 0 ? -errno : tw_kernel_open(new, fd, &defaults));
 }
 
 void twheel_close(struct twheel *wheel)
@@ -180,12 +156,8 @@ void twheel_close(struct twheel *wheel)
 	if (!wheel)
 		return;
 	tw_fork_forget(wheel);
-	if (wheel->embedded)
-		tw_embedded_close(wheel->embedded);
-	else if (wheel->cells)
-		munmap(wheel->cells, wheel->info.map_size);
-	if (wheel->fd >= 0)
-		close(wheel->fd);
+	if (wheel->backend)
+		wheel->backend->close(wheel);
 	free(wheel);
 }
 
@@ -205,37 +177,44 @@ const char *twheel_open_error(int error)
 		return "this user is at the cap on memory: see the module's max_user_mb";
 	case EINVAL:
 		return "an option is out of range, or disagrees with the named wheel";
+	case EOPNOTSUPP:
+		return "the loaded module is too old for this: upgrade it, and reload it";
 	default:
 		return strerror(-error);
 	}
 }
 
-static int tw_name_call(const struct twheel *wheel, unsigned int cmd, const char *name, u32 mode)
+static int tw_name_args(struct twheel_name_args *args, const char *name, u32 mode)
 {
-	struct twheel_name_args args = { .mode = mode };
-
 	if (!tw_name_valid(name))
 		return -EINVAL;
-	memcpy(args.name, name, strlen(name));
-	return tw_call(wheel, cmd, &args);
+	*args = (struct twheel_name_args){ .mode = mode };
+	memcpy(args->name, name, strlen(name));
+	return 0;
 }
 
 int twheel_publish(struct twheel *wheel, const char *name, unsigned int mode)
 {
-	return tw_name_call(wheel, TWHEEL_IOC_PUBLISH, name, mode);
+	struct twheel_name_args args;
+	int err = tw_name_args(&args, name, mode);
+
+	return err ?: tw_change(wheel, publish, &args);
 }
 
 int twheel_unpublish(const char *name)
 {
-	struct twheel any = { .fd = open(TW_DEVICE, O_RDONLY | O_CLOEXEC) };
-	int err;
+	struct twheel_name_args args;
+	int err = tw_name_args(&args, name, 0), fd;
 
+	if (err)
+		return err;
+	fd = open(TW_DEVICE, O_RDONLY | O_CLOEXEC);
 	/* That makes a wheel, which a user at a cap may not. The named one costs nothing. */
-	if (any.fd < 0 && (errno == EMFILE || errno == EDQUOT) && tw_name_valid(name))
-		any.fd = tw_open_node(name, O_RDONLY);
-	if (any.fd < 0)
+	if (fd < 0 && (errno == EMFILE || errno == EDQUOT))
+		fd = tw_open_node(name, O_RDONLY);
+	if (fd < 0)
 		return -errno;
-	err = tw_name_call(&any, TWHEEL_IOC_UNPUBLISH, name, 0);
-	close(any.fd);
+	err = tw_kernel_unpublish(fd, &args);
+	close(fd);
 	return err;
 }

@@ -1,10 +1,32 @@
 // SPDX-License-Identifier: MIT
-/* Adding and cancelling: through the cell if it can be done, else by ioctl. */
 
 #include "cell.h"
+#include "timers.h"
+
+/* How many operations ahead twheel_submit() starts to fetch cells. */
+#define TW_PREFETCH_AHEAD	8
+
+/* The pool takes much address space, so it is mapped only once the wheel has a large key. */
+static void tw_map_pool_if_used(struct twheel *wheel)
+{
+	if (likely(READ_ONCE(wheel->pool_tried)) || !TW_HAVE_PAIR_SWAP || !wheel->cell_keys ||
+	    !READ_ONCE(wheel->log->buckets))
+		return;
+	if (!__atomic_exchange_n(&wheel->pool_tried, true, __ATOMIC_RELAXED) &&
+	    wheel->backend->map_pool(wheel))
+		__atomic_store_n(&wheel->pool_size, TWHEEL_POOL_SIZE, __ATOMIC_RELEASE);
+}
+
+static int tw_engine_do(struct twheel *wheel, struct twheel_op *op)
+{
+	int result = tw_change(wheel, apply, op);
+
+	tw_map_pool_if_used(wheel);
+	return result;
+}
 
 /* Out of line, so that the callers' way through a cell needs no stack frame. */
-static noinline int tw_ioctl_add(struct twheel *wheel, u64 key, s64 time, s64 period, u16 flags)
+static noinline int tw_engine_add(struct twheel *wheel, u64 key, s64 time, s64 period, u16 flags)
 {
 	struct twheel_op op = {
 		.opcode = TWHEEL_OP_ADD,
@@ -14,85 +36,169 @@ static noinline int tw_ioctl_add(struct twheel *wheel, u64 key, s64 time, s64 pe
 		.flags = flags,
 	};
 
-	return tw_call(wheel, TWHEEL_IOC_ADD, &op);
+	return tw_engine_do(wheel, &op);
 }
 
-static noinline int tw_ioctl_cancel(struct twheel *wheel, u64 key)
+static noinline int tw_engine_cancel(struct twheel *wheel, u64 key)
 {
 	struct twheel_op op = { .opcode = TWHEEL_OP_CANCEL, .key = key };
 
-	return tw_call(wheel, TWHEEL_IOC_CANCEL, &op);
+	return tw_engine_do(wheel, &op);
+}
+
+static __always_inline int tw_any_add_at(const struct twheel *wheel, u64 key, s64 deadline,
+					 enum tw_add_mode mode)
+{
+	if (key < wheel->cell_keys)
+		return tw_small_add_at(wheel, key, deadline, mode);
+	return tw_large_add_at(wheel, key, deadline, mode);
+}
+
+/* An add with no period. @flags has TWHEEL_ABSOLUTE, or @time is a delay. */
+static __always_inline int tw_any_add(const struct twheel *wheel, u64 key, s64 time, u16 flags,
+				      enum tw_add_mode mode)
+{
+	if (!(flags & TWHEEL_ABSOLUTE)) {
+		/* A delay of zero or less is due at once, not on the next tick. */
+		if (!wheel->cell_keys || time <= 0 || time >= TWHEEL_TIME_MAX)
+			return TW_ASK_ENGINE;
+		time = (u64)time + tw_now(wheel);
+	}
+	return tw_any_add_at(wheel, key, time, mode);
 }
 
 int twheel_add(struct twheel *wheel, uint64_t key, int64_t delay_ns)
 {
-	int result = tw_cell_add(wheel, key, delay_ns, TWHEEL_CELL_OPEN);
+	int result = tw_any_add(wheel, key, delay_ns, 0, TW_ADD_PLAIN);
 
-	return result != TW_ASK_ENGINE ? result : tw_ioctl_add(wheel, key, delay_ns, 0, 0);
+	return likely(result != TW_ASK_ENGINE) ? result : tw_engine_add(wheel, key, delay_ns, 0, 0);
 }
 
-static noinline int tw_add_at_anyhow(struct twheel *wheel, u64 key, s64 deadline)
+static noinline int tw_add_small_at(struct twheel *wheel, u64 key, s64 deadline)
 {
-	int result = tw_cell_add_at(wheel, key, deadline, TWHEEL_CELL_OPEN);
+	int result = tw_small_add_at(wheel, key, deadline, TW_ADD_PLAIN);
 
-	return result != TW_ASK_ENGINE ? result :
-					 tw_ioctl_add(wheel, key, deadline, 0, TWHEEL_ABSOLUTE);
+	if (likely(result != TW_ASK_ENGINE))
+		return result;
+	return tw_engine_add(wheel, key, deadline, 0, TWHEEL_ABSOLUTE);
+}
+
+static noinline int tw_add_large_at(struct twheel *wheel, u64 key, s64 deadline)
+{
+	int result = tw_large_add_at(wheel, key, deadline, TW_ADD_PLAIN);
+
+	if (likely(result != TW_ASK_ENGINE))
+		return result;
+	return tw_engine_add(wheel, key, deadline, 0, TWHEEL_ABSOLUTE);
 }
 
 int twheel_add_at(struct twheel *wheel, uint64_t key, int64_t deadline_ns)
 {
-	int result = tw_cell_rearm(wheel, key, deadline_ns, TWHEEL_CELL_OPEN, true);
+	int result;
 
-	return likely(result != TW_ASK_ENGINE) ? result : tw_add_at_anyhow(wheel, key, deadline_ns);
+	if (unlikely(key >= wheel->cell_keys))
+		return tw_add_large_at(wheel, key, deadline_ns);
+	result = tw_small_postpone(wheel, key, deadline_ns);
+	return likely(result != TW_ASK_ENGINE) ? result : tw_add_small_at(wheel, key, deadline_ns);
+}
+
+/*
+ * As twheel_add() or, with TWHEEL_ABSOLUTE in @flags, twheel_add_at(). But the timer goes
+ * behind those added before it, even if the key's last owner left a cancelled cell.
+ */
+int tw_add_in_order(struct twheel *wheel, u64 key, s64 time, u16 flags)
+{
+	int result = tw_any_add(wheel, key, time, flags, TW_ADD_IN_ORDER);
+
+	return result != TW_ASK_ENGINE ? result : tw_engine_add(wheel, key, time, 0, flags);
 }
 
 int twheel_add_periodic(struct twheel *wheel, uint64_t key, int64_t delay_ns, int64_t period_ns)
 {
-	/* To the ioctl a period of zero means one-shot; it refuses a negative one. */
-	return tw_ioctl_add(wheel, key, delay_ns, period_ns ?: -1, 0);
+	/* To the engine a period of zero means one-shot; it refuses a negative one. */
+	return tw_engine_add(wheel, key, delay_ns, period_ns ?: -1, 0);
 }
 
 int twheel_add_lease(struct twheel *wheel, uint64_t key, int64_t delay_ns, int64_t lease_ns)
 {
-	return tw_ioctl_add(wheel, key, delay_ns, lease_ns, TWHEEL_LEASE);
+	return tw_engine_add(wheel, key, delay_ns, lease_ns, TWHEEL_LEASE);
+}
+
+int twheel_move(struct twheel *wheel, uint64_t key, int64_t delay_ns)
+{
+	return tw_engine_add(wheel, key, delay_ns, 0, TWHEEL_MOVE);
+}
+
+static noinline int tw_cancel_large(struct twheel *wheel, u64 key)
+{
+	int result = tw_large_cancel(wheel, key);
+
+	return likely(result != TW_ASK_ENGINE) ? result : tw_engine_cancel(wheel, key);
 }
 
 int twheel_cancel(struct twheel *wheel, uint64_t key)
 {
-	int result = tw_cell_cancel(wheel, key);
+	int result;
 
-	return likely(result != TW_ASK_ENGINE) ? result : tw_ioctl_cancel(wheel, key);
+	if (unlikely(key >= wheel->cell_keys))
+		return tw_cancel_large(wheel, key);
+	result = tw_cell_cancel(wheel, key);
+	return likely(result != TW_ASK_ENGINE) ? result : tw_engine_cancel(wheel, key);
+}
+
+int twheel_clear(struct twheel *wheel)
+{
+	return tw_change(wheel, clear);
+}
+
+/* An event that has no attempt was made up by the caller, or came from an older module. */
+static struct twheel_op tw_op_for_event(const struct twheel_event *event, u16 opcode)
+{
+	return (struct twheel_op){
+		.opcode = opcode,
+		.key = event->key,
+		.flags = event->attempt ? TWHEEL_IF_TOKEN : TWHEEL_IF_DEADLINE,
+		.if_deadline = event->attempt ? event->token : event->deadline,
+	};
 }
 
 int twheel_acknowledge(struct twheel *wheel, const struct twheel_event *event)
 {
-	struct twheel_op op = {
-		.opcode = TWHEEL_OP_CANCEL,
-		.key = event->key,
-		.flags = TWHEEL_IF_DEADLINE,
-		.if_deadline = event->deadline,
-	};
+	struct twheel_op op = tw_op_for_event(event, TWHEEL_OP_CANCEL);
 
-	return tw_call(wheel, TWHEEL_IOC_CANCEL, &op);
+	return tw_engine_do(wheel, &op);
+}
+
+int twheel_renew(struct twheel *wheel, const struct twheel_event *event, int64_t lease_ns)
+{
+	struct twheel_op op = tw_op_for_event(event, TWHEEL_OP_ADD);
+
+	if (lease_ns <= 0 || (event->attempt && !(event->flags & TWHEEL_EVENT_LEASE)))
+		return -EINVAL;
+	op.flags |= TWHEEL_RENEW;
+	op.time_ns = lease_ns;
+	return tw_engine_do(wheel, &op);
 }
 
 /* Whatever is unusual or malformed is for the engine to judge. */
+static noinline int tw_cell_apply_other(const struct twheel *wheel, const struct twheel_op *op)
+{
+	if (op->opcode != TWHEEL_OP_ADD || op->flags & ~(TWHEEL_ABSOLUTE | TWHEEL_IF_PENDING))
+		return TW_ASK_ENGINE;
+	return tw_any_add(wheel, op->key, op->time_ns, op->flags,
+			  op->flags & TWHEEL_IF_PENDING ? TW_ADD_IF_PENDING : TW_ADD_PLAIN);
+}
+
 static __always_inline int tw_cell_apply(const struct twheel *wheel, const struct twheel_op *op)
 {
-	unsigned int needs;
-
 	if (op->period_ns | op->if_deadline)
 		return TW_ASK_ENGINE;
 	if (likely(op->opcode == TWHEEL_OP_ADD && op->flags == TWHEEL_ABSOLUTE))
-		return tw_cell_add_at(wheel, op->key, op->time_ns, TWHEEL_CELL_OPEN);
+		return tw_any_add_at(wheel, op->key, op->time_ns, TW_ADD_PLAIN);
 	if (op->opcode == TWHEEL_OP_CANCEL && !op->flags && !op->time_ns)
-		return tw_cell_cancel(wheel, op->key);
-	if (op->opcode != TWHEEL_OP_ADD || op->flags & ~(TWHEEL_ABSOLUTE | TWHEEL_IF_PENDING))
-		return TW_ASK_ENGINE;
-	needs = op->flags & TWHEEL_IF_PENDING ? TW_CELL_FLAGS : TWHEEL_CELL_OPEN;
-	if (op->flags & TWHEEL_ABSOLUTE)
-		return tw_cell_add_at(wheel, op->key, op->time_ns, needs);
-	return tw_cell_add(wheel, op->key, op->time_ns, needs);
+		return op->key < wheel->cell_keys ? tw_cell_cancel(wheel, op->key) :
+						    tw_large_cancel(wheel, op->key);
+	return tw_cell_apply_other(wheel, op);
 }
 
 int twheel_apply(struct twheel *wheel, const struct twheel_op *op)
@@ -103,24 +209,61 @@ int twheel_apply(struct twheel *wheel, const struct twheel_op *op)
 	if (result != TW_ASK_ENGINE)
 		return result;
 	copy = *op;
-	return tw_call(wheel, op->opcode == TWHEEL_OP_ADD ? TWHEEL_IOC_ADD : TWHEEL_IOC_CANCEL,
-		       &copy);
+	return tw_engine_do(wheel, &copy);
 }
 
+/* A swap waits for its cell, so without this each cache miss would come after the last. */
+static inline void tw_prefetch_key(const struct twheel *wheel, u64 key)
+{
+	u64 hash;
+
+	if (key < wheel->cell_keys)
+		prefetch(&wheel->cells[key]);
+	else
+		prefetch(tw_large_bucket(wheel, key, &hash));
+}
+
+/* Carry out operations through their cells. Returns the first that needs the engine. */
+static struct twheel_op *tw_submit_to_cells(const struct twheel *wheel, struct twheel_op *op,
+					    const struct twheel_op *end)
+{
+	for (; op < end; op++) {
+		int result;
+
+		if (end - op > TW_PREFETCH_AHEAD)
+			tw_prefetch_key(wheel, op[TW_PREFETCH_AHEAD].key);
+		result = tw_cell_apply(wheel, op);
+		if (result == TW_ASK_ENGINE)
+			break;
+		op->result = result;
+	}
+	return op;
+}
+
+/*
+ * A small key most likely needs the engine because the log is full, and after one call
+ * the cells work again. If that happens twice within a log's length, or the key is large,
+ * the rest are likely to need the engine too, and go there together.
+ */
 int twheel_submit(struct twheel *wheel, struct twheel_op *ops, size_t count)
 {
-	struct twheel_op *op, *end = ops + tw_count(count);
-	struct twheel_batch_args rest;
-	int done, result;
+	struct twheel_op *op = ops, *end = ops + tw_count(count);
+	ptrdiff_t next_single = 0;
 
-	/* From the first that needs the engine, all go there, to keep their order. */
-	for (op = ops; op < end && (result = tw_cell_apply(wheel, op)) != TW_ASK_ENGINE; op++)
-		op->result = result;
-	done = op - ops;
-	if (op == end && !wheel->orphaned)
-		return done;
+	if (unlikely(wheel->refusal))
+		return wheel->refusal;
+	while ((op = tw_submit_to_cells(wheel, op, end)) < end) {
+		bool single = op->key < wheel->cell_keys && op - ops >= next_single;
+		u32 wanted = single ? 1 : end - op;
+		int done = wheel->backend->submit(wheel, op, wanted);
 
-	rest = (struct twheel_batch_args){ .ops = (uintptr_t)op, .count = end - op };
-	result = tw_call(wheel, TWHEEL_IOC_BATCH, &rest);
-	return result < 0 ? done ?: result : done + result;
+		tw_map_pool_if_used(wheel);
+		if (done < 0)
+			return op > ops ? op - ops : done;
+		op += done;
+		if ((u32)done < wanted)
+			break;
+		next_single = op - ops + TWHEEL_LOG_SLOTS;
+	}
+	return op - ops;
 }

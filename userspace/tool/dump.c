@@ -97,7 +97,7 @@ static int restore_pass(struct twheel *wheel, struct twheel_entry *entries, size
 		if (submitted < 0)
 			return submitted;
 		for (size_t i = 0; i < count; i++) {
-			entries[done + i].reserved = !ops[i].result;
+			entries[done + i].attempts = !ops[i].result;
 			if (ops[i].result < 0 && ops[i].result != -EEXIST)
 				err = ops[i].result;
 		}
@@ -110,7 +110,7 @@ static void undo_reservations(struct twheel *wheel, const struct timer_list *lis
 	size_t count = 0;
 
 	for (size_t i = 0; i < list->count; i++)
-		if (list->entries[i].reserved)
+		if (list->entries[i].attempts)
 			list->entries[count++] = list->entries[i];
 	restore_pass(wheel, list->entries, count, UNDO);
 }

@@ -3,18 +3,7 @@
 
 #include "callback.h"
 #include "cell.h"
-
-static int tw_add_in_order(struct twheel *wheel, u64 key, s64 time, u16 flags)
-{
-	struct twheel_op op = {
-		.opcode = TWHEEL_OP_ADD,
-		.flags = flags,
-		.key = key,
-		.time_ns = time,
-	};
-
-	return tw_call(wheel, TWHEEL_IOC_ADD, &op);
-}
+#include "timers.h"
 
 /* @flags is TWHEEL_ABSOLUTE if @time is a deadline, or zero if it is a delay. */
 static int tw_start_locked(struct twheel_timer *timer, s64 time, s64 period, u16 flags)
@@ -126,8 +115,7 @@ int twheel_timer_start_at(struct twheel_timer *timer, int64_t deadline_ns, int64
 		     atomic_load(&timer->needs_lock)))
 		return tw_start_slow(timer, deadline_ns, period_ns);
 
-	result = tw_cell_add_at(timer->dispatcher->wheel, timer->key, deadline_ns,
-				TWHEEL_CELL_OPEN);
+	result = tw_cell_add_at(timer->dispatcher->wheel, timer->key, deadline_ns);
 	if (unlikely(result == TW_ASK_ENGINE))
 		return tw_start_slow(timer, deadline_ns, period_ns);
 	return tw_start_finish(timer, deadline_ns, period_ns, result);

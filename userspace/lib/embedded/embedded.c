@@ -1,351 +1,309 @@
 // SPDX-License-Identifier: MIT
 /*
- * Nothing runs behind the program's back here. The timerfd becomes readable when
- * there is an event or work to do, and the next wait does that work.
+ * Nothing runs behind the program's back here. The timerfd becomes readable when there
+ * is an event or work to do, and the next wait does that work.
  */
 
-#include <pthread.h>
-#include <sys/mman.h>
 #include <sys/random.h>
 #include <sys/timerfd.h>
 #include <unistd.h>
 
-#include "arena.h"
-#include "clock.h"
-#include "core/cell.h"
-#include "core/engine.h"
-#include "core/settings.h"
+#include "core/driver.h"
+#include "core/hash.h"
 #include "embedded.h"
+#include "host.h"
+#include "memory.h"
 
-/* Operations or events per lock hold. */
-#define TW_BATCH	256
-/* Each return to the event loop costs system calls, so a wait does many runs' work. */
-#define TW_WAIT_BUDGET	(16 * TW_RUN_BUDGET)
-/* For the timerfd: a time that has always come. Zero would disarm it. */
-#define TW_AT_ONCE	1
+/* Each return to the event loop costs system calls, so a wait does many holds' work. */
+#define TW_RUNS_PER_WAIT	16
+#define TW_TIDY_SLICES		32
+#define TW_STEPS_PER_SLICE	64
+/* Giving back this much is worth a walk through malloc()'s heap. */
+#define TW_TRIM_BYTES		(1 << 20)
 
-/**
- * struct tw_embedded - a wheel inside the process
- * @lock: Guards @engine, @arena, @watched and @armed.
- * @engine: The timers. Its settings are constant.
- * @arena: The engine's pages.
- * @watched: Someone may be polling @fd. Until then it is not worth setting.
- * @armed: When @fd becomes, or became, readable.
- * @shut_down: @fd stays readable for good. Set without the lock, by a signal handler.
- * @fd: The timerfd.
- * @cells: A cell for each small key and one for the manual clock, or NULL.
- * @cells_size: In bytes.
- */
-struct tw_embedded {
-	pthread_mutex_t lock;
-	struct tw_engine engine;
-	struct tw_arena arena;
-	bool watched;
-	s64 armed;
-	bool shut_down;
-	int fd;
-	struct twheel_cell *cells;
-	size_t cells_size;
-};
-
-static bool tw_is_manual(const struct tw_embedded *embedded)
+static struct tw_engine *tw_engine_of(const struct twheel *wheel)
 {
-	return embedded->engine.settings.clock == TWHEEL_CLOCK_MANUAL;
+	return &wheel->embedded->engine;
 }
 
-static void tw_show_clock(struct tw_embedded *embedded)
+static int tw_embedded_apply(struct twheel *wheel, struct twheel_op *op)
 {
-	const struct tw_engine *engine = &embedded->engine;
+	int no_memory = 0;
 
-	if (embedded->cells)
-		tw_cell_set_visit(&embedded->cells[engine->settings.direct_keys], engine->now);
+	tw_driver_apply(tw_engine_of(wheel), op, 1, 0, &no_memory);
+	return op->result;
 }
 
-static void tw_read_clock(struct tw_embedded *embedded)
+static int tw_embedded_submit(struct twheel *wheel, struct twheel_op *ops, u32 count)
+{
+	int no_memory = 0;
+
+	for (u32 done = 0; done < count; done += TW_APPLY_BATCH)
+		tw_driver_apply(tw_engine_of(wheel), ops + done, min(count - done, TW_APPLY_BATCH),
+				0, &no_memory);
+	return count;
+}
+
+static int tw_embedded_clear(struct twheel *wheel)
+{
+	return tw_driver_clear(tw_engine_of(wheel));
+}
+
+static int tw_embedded_fd(const struct twheel *wheel)
+{
+	tw_host_lock(tw_engine_of(wheel));
+	wheel->embedded->watched = true;
+	tw_host_unlock(tw_engine_of(wheel));
+	return wheel->embedded->fd;
+}
+
+/* Do some of the cascades. If more remain, an edge-triggered poller has to hear of them. */
+static void tw_cascade_some(struct tw_embedded *embedded)
 {
 	struct tw_engine *engine = &embedded->engine;
+	bool more = true;
 
-	if (!tw_is_manual(embedded))
-		tw_engine_set_time(engine, tw_clock_read(tw_clock_id(engine->settings.clock)));
-}
-
-static void tw_set_timerfd(int fd, s64 time)
-{
-	struct itimerspec value = { .it_value = tw_timespec(time == TWHEEL_NEVER ? 0 : time) };
-
-	timerfd_settime(fd, TFD_TIMER_ABSTIME, &value, NULL);
-}
-
-static void tw_await_readable(int fd)
-{
-	int state;
-
-	/* A thread cancelled here would leave the wheel locked. */
-	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &state);
-	while (tw_poll_until(fd, TWHEEL_NEVER) == -EINTR)
-		;
-	pthread_setcancelstate(state, NULL);
-}
-
-/* With @anew, a descriptor that is readable for housekeeping gets a fresh edge. */
-static noinline void tw_update_fd(struct tw_embedded *embedded, bool anew)
-{
-	const struct tw_engine *engine = &embedded->engine;
-	s64 next = engine->ready_count ? engine->now : tw_engine_next_work(engine);
-	bool was_due = embedded->armed <= max(engine->now, TW_AT_ONCE);
-
-	if (next <= engine->now)
-		next = TW_AT_ONCE;
-	else if (tw_is_manual(embedded))
-		next = TWHEEL_NEVER;
-	if (was_due ? next == TW_AT_ONCE && !anew : next >= embedded->armed)
-		return;
-
-	embedded->armed = next;
-	tw_set_timerfd(embedded->fd, next);
-	/* Either this sees the flag, or tw_shut_down() sets the timerfd after us. */
-	if (__atomic_load_n(&embedded->shut_down, __ATOMIC_SEQ_CST))
-		tw_set_timerfd(embedded->fd, TW_AT_ONCE);
-	/* Even a past time takes an interrupt to show, and our caller may poll next. */
-	if (engine->ready_count)
-		tw_await_readable(embedded->fd);
-}
-
-static void tw_lock(struct tw_embedded *embedded)
-{
-	pthread_mutex_lock(&embedded->lock);
-}
-
-static void tw_unlock(struct tw_embedded *embedded)
-{
-	if (embedded->watched)
-		tw_update_fd(embedded, false);
-	pthread_mutex_unlock(&embedded->lock);
-}
-
-int tw_embedded_fd(struct tw_embedded *embedded)
-{
-	tw_lock(embedded);
-	embedded->watched = true;
-	tw_unlock(embedded);
-	return embedded->fd;
-}
-
-struct twheel_cell *tw_embedded_cells(const struct tw_embedded *embedded)
-{
-	return embedded->cells;
-}
-
-static int tw_shut_down(struct tw_embedded *embedded)
-{
-	__atomic_store_n(&embedded->shut_down, true, __ATOMIC_SEQ_CST);
-	tw_set_timerfd(embedded->fd, TW_AT_ONCE);
-	return 0;
-}
-
-static void tw_apply(struct tw_embedded *embedded, struct twheel_op *ops, unsigned int count,
-		     bool adds)
-{
-	unsigned int done = 0;
-
-	tw_lock(embedded);
-	if (adds)
-		tw_read_clock(embedded);
-	while ((done += tw_engine_apply(&embedded->engine, ops + done, count - done, 0)) < count) {
-		void *page = tw_arena_page(&embedded->arena);
-
-		if (page)
-			tw_engine_give_page(&embedded->engine, page);
-		else
-			ops[done++].result = -ENOMEM;
+	for (int run = 1; more; run++) {
+		tw_host_lock(engine);
+		tw_driver_run_locked(engine);
+		more = run < TW_RUNS_PER_WAIT && tw_engine_has_work(engine) && !engine->ready_count;
+		if (!more)
+			embedded->armed = TW_STALE;
+		tw_host_unlock(engine);
 	}
-	tw_unlock(embedded);
 }
 
-static int tw_batch(struct tw_embedded *embedded, const struct twheel_batch_args *args)
+static size_t tw_memory_of(struct tw_engine *engine)
 {
-	struct twheel_op *ops = (void *)(uintptr_t)args->ops;
+	size_t memory;
 
-	for (u32 done = 0; done < args->count; done += TW_BATCH)
-		tw_apply(embedded, ops + done, min(args->count - done, TW_BATCH), true);
-	return args->count;
+	tw_host_lock(engine);
+	memory = tw_engine_memory(engine);
+	tw_host_unlock(engine);
+	return memory;
 }
 
-static unsigned int tw_take(struct tw_embedded *embedded, struct twheel_event *events,
-			    unsigned int max)
+/* Give some memory back, but stop for an event. If more remains, the time stays past. */
+static void tw_tidy_some(struct tw_embedded *embedded)
 {
 	struct tw_engine *engine = &embedded->engine;
-	unsigned int total = 0, count;
-	bool more;
+	bool more = true;
+	size_t before;
 
-	do {
-		tw_lock(embedded);
-		tw_read_clock(embedded);
-		count = tw_engine_peek(engine, events + total, min(max - total, TW_BATCH), 0);
-		tw_engine_consume(engine, count);
-		total += count;
-		if (total < max && !engine->ready_count &&
-		    tw_engine_next_work(engine) <= engine->now)
-			tw_engine_run(engine, TW_WAIT_BUDGET);
-		more = engine->ready_count || tw_engine_behind(engine);
-		if (embedded->watched)
-			tw_update_fd(embedded, !more);
-		pthread_mutex_unlock(&embedded->lock);
-	} while (more && total < max);
-	return total;
+	tw_host_lock(engine);
+	before = embedded->untidy_memory;
+	if (!before)
+		embedded->untidy_memory = tw_engine_memory(engine);
+	tw_host_unlock(engine);
+	if (!before)
+		tw_driver_begin_tidying(engine);
+
+	for (int slice = 0; more && slice < TW_TIDY_SLICES; slice++) {
+		more = tw_driver_reclaim(engine, TW_STEPS_PER_SLICE);
+		if (tw_driver_await(engine))
+			break;
+	}
+
+	tw_host_lock(engine);
+	before = embedded->untidy_memory;
+	if (!more) {
+		embedded->untidy_memory = 0;
+		atomic64_set(&embedded->tidy_at, TWHEEL_NEVER);
+	}
+	embedded->armed = TW_STALE;
+	tw_host_unlock(engine);
+	if (more)
+		return;
+	if (before > tw_memory_of(engine) + TW_TRIM_BYTES)
+		tw_memory_trim();
+	tw_driver_end_tidying(engine);
 }
 
-static int tw_wait(struct tw_embedded *embedded, const struct twheel_wait_args *args)
+static int tw_embedded_take(struct tw_embedded *embedded, struct twheel_event *events, u32 max)
 {
-	s64 end = tw_timeout_end(args->timeout_ns);
+	ssize_t count = tw_driver_take(&embedded->engine, &events, max, 0);
+	s64 tidy_at = atomic64_read(&embedded->tidy_at);
+
+	if ((u32)count == max)
+		return count;
+	/* A timerfd that has fired stays readable if the wall clock then steps back. */
+	if (READ_ONCE(embedded->has_work) ||
+	    (!count && embedded->engine.settings.clock == TWHEEL_CLOCK_REALTIME))
+		tw_cascade_some(embedded);
+	if (unlikely(tidy_at != TWHEEL_NEVER) && tw_embedded_clock(embedded) >= tidy_at)
+		tw_tidy_some(embedded);
+	return count;
+}
+
+static int tw_embedded_wait(struct twheel *wheel, struct twheel_event *events, u32 max, s64 timeout)
+{
+	s64 end = tw_timeout_end(timeout);
 	int result;
 
-	if (!args->count)
-		return -EINVAL;
 	do {
-		if (__atomic_load_n(&embedded->shut_down, __ATOMIC_SEQ_CST))
+		if (__atomic_load_n(&wheel->stop, __ATOMIC_SEQ_CST))
 			return -ESHUTDOWN;
-		result = tw_take(embedded, (void *)(uintptr_t)args->events, args->count);
-	} while (!result && end && (result = tw_poll_until(tw_embedded_fd(embedded), end)) > 0);
+		result = tw_embedded_take(wheel->embedded, events, max);
+	} while (!result && end && (result = tw_poll_until(tw_embedded_fd(wheel), end)) > 0);
 	return result;
 }
 
-static int tw_advance(struct tw_embedded *embedded, s64 delta)
+static void tw_embedded_shutdown(struct twheel *wheel)
 {
-	struct tw_engine *engine = &embedded->engine;
-	int err = tw_engine_advance(engine, delta);
-
-	if (err)
-		return err;
-	tw_show_clock(embedded);
-	while (tw_engine_next_work(engine) <= engine->now) {
-		tw_engine_run(engine, TW_WAIT_BUDGET);
-		pthread_mutex_unlock(&embedded->lock);
-		tw_lock(embedded);
-	}
-	return 0;
+	tw_embedded_stay_readable(wheel->embedded);
 }
 
-static int tw_list(const struct tw_engine *engine, struct twheel_list_args *args)
+static int tw_embedded_advance(struct twheel *wheel, s64 delta)
 {
-	if (!args->count)
-		return -EINVAL;
-	return tw_engine_list(engine, &args->cursor, (void *)(uintptr_t)args->entries, args->count,
-			      0);
+	return tw_driver_advance(tw_engine_of(wheel), delta);
 }
 
-static int tw_info(struct tw_embedded *embedded, struct twheel_info *info)
+/* In a forked child, a thread that is gone may hold the lock. */
+static s64 tw_embedded_now(const struct twheel *wheel)
+{
+	return wheel->orphaned ? tw_engine_of(wheel)->now : tw_driver_now(tw_engine_of(wheel));
+}
+
+static int tw_embedded_query(struct twheel *wheel, struct twheel_entry *entry)
+{
+	return tw_driver_query(tw_engine_of(wheel), entry, 0);
+}
+
+static int tw_embedded_list(struct twheel *wheel, u64 *cursor, struct twheel_entry *entries,
+			    u32 max)
+{
+	return tw_driver_list(tw_engine_of(wheel), cursor, entries, max, 0);
+}
+
+static int tw_embedded_next(struct twheel *wheel, s64 *time)
+{
+	return tw_driver_next(tw_engine_of(wheel), time, 0);
+}
+
+static int tw_embedded_info(const struct twheel *wheel, struct twheel_info *info)
 {
 	*info = (struct twheel_info){
-		.settings = embedded->engine.settings,
-		.now = embedded->engine.now,
-		.map_size = embedded->cells_size,
-		.cell_format = embedded->cells ? TWHEEL_CELL_FORMAT : 0,
-		.flags = TWHEEL_INFO_FIXED,
+		.settings = tw_engine_of(wheel)->settings,
+		.now = tw_embedded_now(wheel),
+		.map_size = wheel->embedded->areas[tw_area_index(TWHEEL_MAP_CELLS)].size,
+		.cell_format = wheel->cells ? TWHEEL_CELL_FORMAT : 0,
+		.flags = TWHEEL_INFO_FIXED | TWHEEL_INFO_JOBS,
 	};
 	return 0;
 }
 
-static int tw_locked_ioctl(struct tw_embedded *embedded, unsigned int cmd, void *arg)
+static int tw_embedded_stats(struct twheel *wheel, struct twheel_stats *stats)
 {
-	struct tw_engine *engine = &embedded->engine;
+	int err = tw_driver_stats(tw_engine_of(wheel), stats);
 
-	/* Show what a wheel with an hrtimer would have done by now. */
-	tw_read_clock(embedded);
-	if (tw_engine_behind(engine))
-		tw_engine_run(engine, TW_WAIT_BUDGET);
-
-	switch (cmd) {
-	case TWHEEL_IOC_INFO:
-		return tw_info(embedded, arg);
-	case TWHEEL_IOC_ADVANCE:
-		return tw_advance(embedded, *(s64 *)arg);
-	case TWHEEL_IOC_QUERY:
-		return tw_engine_query(engine, arg, 0);
-	case TWHEEL_IOC_LIST:
-		return tw_list(engine, arg);
-	case TWHEEL_IOC_NEXT:
-		return tw_engine_next_due(engine, arg, 0);
-	case TWHEEL_IOC_STATS:
-		tw_engine_stats(engine, arg);
-		return 0;
-	default:
-		return -EOPNOTSUPP;
-	}
+	stats->files = 1;
+	return err;
 }
 
-/* The arguments are the library's own, so what only it fills in is not checked. */
-int tw_embedded_ioctl(struct tw_embedded *embedded, unsigned int cmd, void *arg)
+static int tw_embedded_publish(struct twheel *wheel, const struct twheel_name_args *args)
 {
-	struct twheel_op *op = arg;
-	int result;
-
-	switch (cmd) {
-	case TWHEEL_IOC_ADD:
-	case TWHEEL_IOC_CANCEL:
-		tw_apply(embedded, op, 1, cmd == TWHEEL_IOC_ADD);
-		return op->result;
-	case TWHEEL_IOC_BATCH:
-		return tw_batch(embedded, arg);
-	case TWHEEL_IOC_WAIT:
-		return tw_wait(embedded, arg);
-	case TWHEEL_IOC_WAKE:
-		return tw_shut_down(embedded);
-	default:
-		tw_lock(embedded);
-		result = tw_locked_ioctl(embedded, cmd, arg);
-		tw_unlock(embedded);
-		return result;
-	}
+	return -EOPNOTSUPP;
 }
 
-static int tw_embedded_init(struct tw_embedded *embedded, const struct twheel_settings *settings)
+/* The wheel has a large key, so the areas have been reserved if they could be. */
+static bool tw_embedded_map_pool(struct twheel *wheel)
+{
+	const struct tw_area *areas = wheel->embedded->areas;
+
+	tw_host_lock(tw_engine_of(wheel));
+	wheel->pool = (struct tw_pool){
+		.cells = (void *)areas[tw_area_index(TWHEEL_MAP_POOL)].base,
+		.nodes = (void *)areas[tw_area_index(TWHEEL_MAP_NODES)].base,
+		.buckets = (void *)areas[tw_area_index(TWHEEL_MAP_BUCKETS)].base,
+	};
+	tw_host_unlock(tw_engine_of(wheel));
+	return wheel->pool.cells && wheel->pool.nodes && wheel->pool.buckets;
+}
+
+static void tw_embedded_close(struct twheel *wheel)
+{
+	struct tw_embedded *embedded = wheel->embedded;
+
+	embedded->closing = true;
+	/* In a forked child, a thread that is gone may have left the engine half changed. */
+	if (!pthread_mutex_trylock(&embedded->lock)) {
+		pthread_mutex_unlock(&embedded->lock);
+		tw_driver_destroy(&embedded->engine);
+	}
+	tw_areas_free(embedded);
+	if (embedded->fd >= 0)
+		close(embedded->fd);
+	free(embedded);
+}
+
+static const struct tw_backend tw_embedded_backend = {
+	.apply		= tw_embedded_apply,
+	.submit		= tw_embedded_submit,
+	.clear		= tw_embedded_clear,
+	.wait		= tw_embedded_wait,
+	.shutdown	= tw_embedded_shutdown,
+	.advance	= tw_embedded_advance,
+	.now		= tw_embedded_now,
+	.query		= tw_embedded_query,
+	.list		= tw_embedded_list,
+	.next		= tw_embedded_next,
+	.info		= tw_embedded_info,
+	.stats		= tw_embedded_stats,
+	.publish	= tw_embedded_publish,
+	.fd		= tw_embedded_fd,
+	.map_pool	= tw_embedded_map_pool,
+	.close		= tw_embedded_close,
+};
+
+/* Early in boot there are no random bytes yet, and a guessable secret costs only speed. */
+static u64 tw_secret(void)
 {
 	u64 secret;
 
-	embedded->fd = timerfd_create(tw_clock_id(settings->clock), TFD_CLOEXEC | TFD_NONBLOCK);
-	/* Without the flag, a program started early in boot would block here. */
-	if (embedded->fd < 0 || getrandom(&secret, sizeof(secret), GRND_INSECURE) < 0)
-		return -errno;
-	if (tw_engine_init(&embedded->engine, settings, 0, secret))
-		return -ENOMEM;
-	if (settings->flags & TWHEEL_NO_CELLS)
-		return 0;
+	if (getrandom(&secret, sizeof(secret), GRND_NONBLOCK) < 0)
+		secret = tw_hash(tw_clock_read(CLOCK_MONOTONIC), 0x9e3779b97f4a7c15);
+	return secret;
+}
 
-	embedded->cells_size = (settings->direct_keys + 1) * sizeof(struct twheel_cell);
-	embedded->cells = tw_map_zeroed(embedded->cells_size);
-	if (!embedded->cells)
+static int tw_embedded_add_cells(struct twheel *wheel)
+{
+	struct tw_embedded *embedded = wheel->embedded;
+	size_t size = embedded->engine.settings.direct_keys * sizeof(struct twheel_cell);
+
+	wheel->log = tw_area_reserve(embedded, TWHEEL_MAP_LOG, sizeof(*wheel->log));
+	wheel->cells = tw_area_reserve(embedded, TWHEEL_MAP_CELLS, roundup(size, TW_PAGE_SIZE));
+	if (!wheel->log || !wheel->cells)
 		return -ENOMEM;
-	embedded->engine.store.flat_cells = embedded->cells;
-	tw_show_clock(embedded);
+	tw_engine_attach_log(&embedded->engine, wheel->log);
 	return 0;
 }
 
-/* After a failure too, the caller closes what it is given. */
-int tw_embedded_open(struct tw_embedded **embedded, struct twheel_settings *settings)
+/* After a failure too, the caller closes the handle. */
+int tw_embedded_open(struct twheel *wheel, struct twheel_settings *settings)
 {
+	struct tw_embedded *embedded;
 	int err = tw_settings_complete(settings);
 
 	if (err)
 		return err;
-	*embedded = malloc(sizeof(**embedded));
-	if (!*embedded)
+	embedded = malloc(sizeof(*embedded));
+	if (!embedded)
 		return -ENOMEM;
-	**embedded = (struct tw_embedded){
+	*embedded = (struct tw_embedded){
 		.lock = PTHREAD_MUTEX_INITIALIZER,
+		.run_at = TW_AT_ONCE,
+		.tidy_at = TWHEEL_NEVER,
 		.armed = TWHEEL_NEVER,
+		.fd = timerfd_create(tw_clock_id(settings->clock), TFD_CLOEXEC | TFD_NONBLOCK),
 	};
-	return tw_embedded_init(*embedded, settings);
-}
+	wheel->embedded = embedded;
+	wheel->backend = &tw_embedded_backend;
+	wheel->unshared = true;
+	if (embedded->fd < 0)
+		return -errno;
 
-/* Takes no lock: in a forked child, a thread that is gone may hold it. */
-void tw_embedded_close(struct tw_embedded *embedded)
-{
-	tw_engine_destroy(&embedded->engine);
-	tw_arena_free(&embedded->arena);
-	if (embedded->cells)
-		munmap(embedded->cells, embedded->cells_size);
-	if (embedded->fd >= 0)
-		close(embedded->fd);
-	free(embedded);
+	err = tw_engine_init(&embedded->engine, settings, 0, tw_secret());
+	if (!err && !(settings->flags & TWHEEL_NO_CELLS))
+		err = tw_embedded_add_cells(wheel);
+	return err ?: tw_embedded_info(wheel, &wheel->info);
 }

@@ -1,5 +1,5 @@
-/* SPDX-License-Identifier: MIT */
-/* The kernel's helpers that module/core/ uses, for building it in userspace. */
+/* SPDX-License-Identifier: GPL-2.0 OR MIT */
+/* The kernel's helpers that the core uses, for building it in userspace. */
 #ifndef TW_HOSTED_H
 #define TW_HOSTED_H
 
@@ -12,19 +12,28 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
+#include <sys/types.h>
+#include <time.h>
 
 typedef uint16_t u16;
 typedef uint32_t u32;
 typedef uint64_t u64;
 typedef int64_t s64;
 
+#define U16_MAX		UINT16_MAX
 #define U32_MAX		UINT32_MAX
 #define U64_MAX		UINT64_MAX
 #define S64_MAX		INT64_MAX
 #define S64_MIN		INT64_MIN
 
+#ifndef __always_inline
+#define __always_inline	inline __attribute__((__always_inline__))
+#endif
 #define noinline	__attribute__((__noinline__))
 #define __aligned(n)	__attribute__((__aligned__(n)))
+#define __packed	__attribute__((__packed__))
+#define __acquires(lock)
+#define __releases(lock)
 #define likely(x)	__builtin_expect(!!(x), 1)
 #define unlikely(x)	__builtin_expect(!!(x), 0)
 
@@ -36,18 +45,24 @@ typedef int64_t s64;
 #define max(a, b)		MAX(a, b)
 #define min_t(type, a, b)	MIN((type)(a), (type)(b))
 #define max_t(type, a, b)	MAX((type)(a), (type)(b))
+#define clamp(n, low, high)	MIN(MAX(n, low), high)
 
 #define check_add_overflow	__builtin_add_overflow
-#define ilog2(n)		(63 - __builtin_clzll(n))
-#define roundup_pow_of_two(n)		(2UL << ilog2((n) - 1))
+#define ilog2(n)		(63 ^ __builtin_clzll(n))
+#define __ffs(n)		__builtin_ctzl(n)
+#define swab64(n)		__builtin_bswap64(n)
+#define prefetch(address)	__builtin_prefetch(address)
+#define roundup_pow_of_two(n)	(2UL << ilog2((n) - 1))
 #define div64_u64(a, b)		((u64)(a) / (u64)(b))
 
+/* The caller and the engine are one process, so there is nothing to keep secret. */
+#define array_index_nospec(index, size)	(index)
+
 #define ERR_PTR(err)	((void *)(intptr_t)(err))
-#define ERR_CAST(ptr)	((void *)(ptr))
 #define PTR_ERR(ptr)	((intptr_t)(ptr))
 #define IS_ERR(ptr)	unlikely((uintptr_t)(ptr) > (uintptr_t)-4096)
 
-/* The engine's pages are not mapped anywhere else, so they need not be the machine's. */
+/* The engine's pages need not be the size of the machine's. */
 #define TW_PAGE_SIZE	4096UL
 #define tw_zalloc(size)	calloc(1, size)
 #define tw_free		free
@@ -58,6 +73,9 @@ typedef s64 __attribute__((__may_alias__, __aligned__(8))) atomic64_t;
 #define atomic64_set(v, n)		__atomic_store_n(v, n, __ATOMIC_RELAXED)
 #define atomic64_set_release(v, n)	__atomic_store_n(v, n, __ATOMIC_RELEASE)
 #define atomic64_xchg(v, n)		__atomic_exchange_n(v, n, __ATOMIC_SEQ_CST)
+#define READ_ONCE(x)			__atomic_load_n(&(x), __ATOMIC_RELAXED)
+#define WRITE_ONCE(x, n)		__atomic_store_n(&(x), n, __ATOMIC_RELAXED)
+#define smp_mb				__sync_synchronize
 
 static inline void tw_no_trace(u64 wheel, ...)
 {
@@ -110,8 +128,7 @@ struct list_head {
 	struct list_head *next, *prev;
 };
 
-/* Make two links neighbours. */
-static inline void __list_del(struct list_head *prev, struct list_head *next)
+static inline void tw_link(struct list_head *prev, struct list_head *next)
 {
 	prev->next = next;
 	next->prev = prev;
@@ -119,7 +136,7 @@ static inline void __list_del(struct list_head *prev, struct list_head *next)
 
 static inline void INIT_LIST_HEAD(struct list_head *head)
 {
-	__list_del(head, head);
+	tw_link(head, head);
 }
 
 static inline bool list_empty(const struct list_head *head)
@@ -129,23 +146,29 @@ static inline bool list_empty(const struct list_head *head)
 
 static inline void list_add(struct list_head *link, struct list_head *after)
 {
-	__list_del(link, after->next);
-	__list_del(after, link);
+	tw_link(link, after->next);
+	tw_link(after, link);
 }
 
 static inline void list_add_tail(struct list_head *link, struct list_head *head)
 {
-	__list_del(head->prev, link);
-	__list_del(link, head);
+	list_add(link, head->prev);
+}
+
+static inline void list_del(struct list_head *link)
+{
+	tw_link(link->prev, link->next);
 }
 
 static inline void list_del_init(struct list_head *link)
 {
-	__list_del(link->prev, link->next);
+	list_del(link);
 	INIT_LIST_HEAD(link);
 }
 
-#define list_last_entry(head, type, member)	container_of((head)->prev, type, member)
+#define list_first_entry(head, type, member)	container_of((head)->next, type, member)
+#define list_next_entry(item, member)	container_of((item)->member.next, typeof(*(item)), member)
+#define list_prev_entry(item, member)	container_of((item)->member.prev, typeof(*(item)), member)
 
 #define list_for_each_entry(item, head, member)					\
 	for (const struct list_head *at = (head)->next;				\

@@ -8,7 +8,7 @@
 
 #include <linux/tracepoint.h>
 
-/* An add by ioctl. */
+/* An add by ioctl, or through the log. */
 TRACE_EVENT(twheel_add,
 	TP_PROTO(u64 wheel, u64 key, s64 deadline, s64 period),
 	TP_ARGS(wheel, key, deadline, period),
@@ -121,6 +121,6 @@ TRACE_EVENT(twheel_longest_hold,
 #endif /* TW_TRACE_H */
 
 #undef TRACE_INCLUDE_PATH
-#define TRACE_INCLUDE_PATH .
+#define TRACE_INCLUDE_PATH core
 #define TRACE_INCLUDE_FILE trace
 #include <trace/define_trace.h>

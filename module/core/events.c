@@ -1,0 +1,122 @@
+// SPDX-License-Identifier: GPL-2.0 OR MIT
+
+#include "events.h"
+#include "timer.h"
+
+static u64 tw_periods_passed(const struct tw_engine *engine, struct tw_ref ref)
+{
+	return tw_periods_due(tw_timer_of(ref)->deadline, tw_repeat_of(ref)->period,
+			      tw_engine_last_tick_ns(engine));
+}
+
+static u16 tw_next_attempt(const struct tw_repeat *repeat)
+{
+	return repeat->attempts + (repeat->attempts < U16_MAX);
+}
+
+static void tw_describe_repeat(const struct tw_engine *engine, struct tw_ref ref,
+			       struct twheel_event *event)
+{
+	event->token = tw_repeat_of(ref)->token;
+	event->attempt = tw_next_attempt(tw_repeat_of(ref));
+	if (tw_timer_of(ref)->tag & TW_LEASE) {
+		event->flags = TWHEEL_EVENT_LEASE;
+	} else {
+		event->flags = TWHEEL_EVENT_PERIODIC;
+		event->count = tw_periods_passed(engine, ref);
+	}
+}
+
+/* Drop the stale entries at the front of the ready queue's oldest chunk. */
+static void tw_skip_stale(struct tw_engine *engine, struct tw_chunk *chunk)
+{
+	u32 stale = 0;
+
+	while (stale < chunk->count &&
+	       !tw_entry_is_current(chunk->entries[stale],
+				    tw_ref_to(&engine->store.blocks, chunk->entries[stale].id)))
+		stale++;
+	engine->entries -= stale;
+	tw_chunk_drop_first(&engine->wheel.pool, chunk, stale);
+}
+
+/**
+ * tw_engine_peek() - describe the first events, and leave them in place
+ * @engine: With a fresh time, and a timer that is ready.
+ * @batch: The result.
+ * @max: The most that are wanted.
+ * @offset: The caller's time less the host's.
+ *
+ * Return: How many; 0 if there were only stale entries to get past. Those that reach
+ * the reader go to tw_engine_consume() before anything else happens to the engine.
+ */
+unsigned int tw_engine_peek(struct tw_engine *engine, struct tw_events *batch, size_t max,
+			    s64 offset)
+{
+	struct tw_chunk *chunk = tw_queue_oldest(&engine->ready);
+	u32 count = min_t(size_t, max, chunk->count), i;
+
+	if (!list_empty(&chunk->link))
+		tw_chunk_prefetch(list_next_entry(chunk, link));
+	tw_entries_fetch_cells(engine, chunk->entries, count, batch->blocks);
+	for (i = 0; i < count; i++) {
+		struct tw_entry entry = chunk->entries[i];
+		struct tw_ref ref = { batch->blocks[i], entry.id };
+
+		if (unlikely(!tw_entry_is_current(entry, ref)))
+			break;
+		batch->events[i] = (struct twheel_event){
+			.key = tw_key_of(ref),
+			.deadline = tw_add_saturating(tw_timer_of(ref)->deadline, offset),
+			.count = 1,
+			.attempt = 1,
+		};
+		if (unlikely(entry.tag & TW_REPEATS))
+			tw_describe_repeat(engine, ref, &batch->events[i]);
+	}
+	if (unlikely(!i))
+		tw_skip_stale(engine, chunk);
+	return i;
+}
+
+/*
+ * Re-arming on the read, not on the expiry, is why a tiny period cannot storm. The new
+ * entry takes the room of the one that was read.
+ */
+static void tw_timer_repeat(struct tw_engine *engine, struct tw_ref ref)
+{
+	const struct tw_timer *timer = tw_timer_of(ref);
+	struct tw_repeat *repeat = tw_repeat_of(ref);
+	s64 next;
+
+	if (!repeat->attempts || timer->deadline < repeat->earliest_read)
+		repeat->earliest_read = timer->deadline;
+	if (!repeat->attempts || timer->deadline > repeat->latest_read)
+		repeat->latest_read = timer->deadline;
+	repeat->attempts = tw_next_attempt(repeat);
+
+	if (timer->tag & TW_LEASE)
+		next = tw_deadline(engine->now, repeat->period);
+	else
+		next = tw_period_after(timer->deadline, repeat->period,
+				       tw_periods_passed(engine, ref));
+	tw_timer_arm(engine, ref, next, timer->tag & TW_REPEATS);
+}
+
+/* @count is at least 1. */
+void tw_engine_consume(struct tw_engine *engine, const struct tw_events *batch, unsigned int count)
+{
+	struct tw_chunk *chunk = tw_queue_oldest(&engine->ready);
+
+	for (u32 i = 0; i < count; i++) {
+		struct tw_ref ref = { batch->blocks[i], chunk->entries[i].id };
+
+		if (unlikely(chunk->entries[i].tag & TW_REPEATS))
+			tw_timer_repeat(engine, ref);
+		else
+			tw_timer_end(engine, ref);
+	}
+	engine->ready_count -= count;
+	engine->entries -= count;
+	tw_chunk_drop_first(&engine->wheel.pool, chunk, count);
+}

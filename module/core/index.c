@@ -1,0 +1,146 @@
+// SPDX-License-Identifier: GPL-2.0 OR MIT
+
+#include "index.h"
+
+/* How many buckets one call of tw_index_shrink() merges. */
+#define TW_MERGE_BUDGET	64
+
+static s64 tw_bucket_page_offset(u32 page)
+{
+	return TWHEEL_MAP_BUCKETS + (s64)page * TW_PAGE_SIZE;
+}
+
+/* Make sure that one key can be inserted. False for want of a page. */
+bool tw_index_reserve(struct tw_index *index, struct tw_pages *pages)
+{
+	u32 number = index->size / TW_BUCKETS_PER_PAGE;
+	void **page;
+
+	if (likely(index->size % TW_BUCKETS_PER_PAGE || index->count < index->size))
+		return true;
+	page = tw_table_fill(&index->buckets, number, pages);
+	if (page && !*page)
+		*page = tw_page_get(pages, tw_bucket_page_offset(number));
+	if (!page || !*page)
+		return false;
+	if (!index->size)
+		index->size = TW_BUCKETS_PER_PAGE;
+	return true;
+}
+
+static void tw_node_attach(u32 *link, u32 id, struct twheel_node *node, u32 left, u32 right)
+{
+	WRITE_ONCE(node->child[0], left);
+	WRITE_ONCE(node->child[1], right);
+	WRITE_ONCE(*link, id);
+}
+
+/* Take a leaf out of the tree at @link. It can stand in for any node above it. */
+static u32 tw_index_pluck_leaf(struct tw_index *index, u32 *link)
+{
+	struct twheel_node *node = tw_index_node(index, *link);
+	u32 id;
+
+	while (node->child[0] || node->child[1]) {
+		link = &node->child[!node->child[0]];
+		node = tw_index_node(index, *link);
+	}
+	id = *link;
+	WRITE_ONCE(*link, 0);
+	return id;
+}
+
+/* The bucket that bucket @number splits off from, and merges back into. */
+static u32 *tw_index_parent(const struct tw_index *index, u32 number)
+{
+	return tw_index_bucket(index, number - (1U << ilog2(number)));
+}
+
+static void tw_index_split(struct tw_index *index)
+{
+	u32 number = index->size++;
+	u32 *parent = tw_index_parent(index, number);
+	struct twheel_node *root;
+	u32 id = *parent;
+
+	if (!id)
+		return;
+	root = tw_index_node(index, id);
+	WRITE_ONCE(*parent, root->child[0]);
+	WRITE_ONCE(*tw_index_bucket(index, number), root->child[1]);
+	tw_node_attach(tw_index_link(index, root->key), id, root, 0, 0);
+}
+
+static void tw_index_merge(struct tw_index *index)
+{
+	u32 number = --index->size;
+	u32 *parent = tw_index_parent(index, number), *last = tw_index_bucket(index, number);
+	u32 id;
+
+	if (!*parent && !*last)
+		return;
+	id = tw_index_pluck_leaf(index, *last ? last : parent);
+	tw_node_attach(parent, id, tw_index_node(index, id), *parent, *last);
+	WRITE_ONCE(*last, 0);
+}
+
+/* @link is the empty one from tw_index_link(), and tw_index_reserve() has succeeded. */
+void tw_index_insert(struct tw_index *index, u32 *link, struct tw_ref ref)
+{
+	tw_node_attach(link, ref.id, tw_node_of(ref), 0, 0);
+	if (++index->count > index->size)
+		tw_index_split(index);
+}
+
+void tw_index_remove(struct tw_index *index, u64 key)
+{
+	u32 *link = tw_index_link(index, key);
+	u32 id = *link, leaf = tw_index_pluck_leaf(index, link);
+
+	if (leaf != id) {
+		const struct twheel_node *node = tw_index_node(index, id);
+
+		tw_node_attach(link, leaf, tw_index_node(index, leaf), node->child[0],
+			       node->child[1]);
+	}
+	index->count--;
+}
+
+static void tw_index_retire_page(struct tw_index *index, u32 number, struct tw_pages *pages)
+{
+	void *page = tw_table_page(&index->buckets, number);
+
+	if (page)
+		*tw_table_link(&index->buckets, number) = NULL;
+	tw_page_retire(pages, page, tw_bucket_page_offset(number));
+}
+
+/* Merge some buckets, if under half are needed. Retires two pages at most. False if idle. */
+bool tw_index_shrink(struct tw_index *index, struct tw_pages *pages)
+{
+	u32 wanted = max(2 * index->count, TW_BUCKETS_PER_PAGE);
+
+	if (index->size <= wanted)
+		return false;
+	for (int i = 0; i < TW_MERGE_BUDGET && index->size > wanted; i++) {
+		/* A page may have been reserved beyond the last bucket. */
+		if (index->size % TW_BUCKETS_PER_PAGE == 0)
+			tw_index_retire_page(index, index->size / TW_BUCKETS_PER_PAGE, pages);
+		tw_index_merge(index);
+	}
+	if (index->size % TW_BUCKETS_PER_PAGE == 0)
+		tw_index_retire_page(index, index->size / TW_BUCKETS_PER_PAGE, pages);
+	return true;
+}
+
+/* Retire the pages, whatever they hold. Returns true when done. */
+bool tw_index_dismantle(struct tw_index *index, struct tw_pages *pages)
+{
+	while (tw_pages_can_retire(pages, 1)) {
+		tw_index_retire_page(index, index->size / TW_BUCKETS_PER_PAGE, pages);
+		if (index->size < TW_BUCKETS_PER_PAGE)
+			return tw_table_dismantle(&index->buckets, pages);
+		index->size -= TW_BUCKETS_PER_PAGE;
+	}
+	return false;
+}

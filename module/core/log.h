@@ -1,0 +1,76 @@
+/* SPDX-License-Identifier: GPL-2.0 OR MIT */
+/*
+ * The engine's side of the log: the ring in which writers name the cells whose
+ * deadlines they are about to lower.
+ *
+ * The page is hostile input, so the engine keeps its own head and horizon. It offers a
+ * slot only when it has room for one more entry in the wheel, so draining the log never
+ * needs memory.
+ */
+#ifndef TW_LOG_H
+#define TW_LOG_H
+
+#include "env.h"
+
+#define TW_LOG_FIRST_WINDOW	8u
+#define TW_LOG_CLOSED		TWHEEL_NEVER
+
+/**
+ * struct tw_log - the engine's own state of the log
+ * @shared: The page, or NULL if the wheel has no cells.
+ * @head: The first position that has not been drained.
+ * @horizon: The time of the first tick that may not come before the log has been closed
+ *	and drained; or TW_LOG_CLOSED.
+ * @offered: How many positions from @head on writers may fill.
+ * @window: How many should be offered. It grows when writers use them all, so that a
+ *	quiet wheel does not hold memory for a full log.
+ */
+struct tw_log {
+	struct twheel_log *shared;
+	u64 head;
+	s64 horizon;
+	u32 offered;
+	u32 window;
+};
+
+static inline atomic64_t *tw_log_slot(const struct tw_log *log, u64 position)
+{
+	return (atomic64_t *)&log->shared->slots[position % TWHEEL_LOG_SLOTS];
+}
+
+/* The slot at the head, if a writer has filled it or spoilt it; else the value offered. */
+static inline u64 tw_log_peek(const struct tw_log *log)
+{
+	return atomic64_read(tw_log_slot(log, log->head));
+}
+
+static inline bool tw_log_has_entry(const struct tw_log *log)
+{
+	return log->offered && tw_log_peek(log) != log->head << TWHEEL_LOG_POSITION_SHIFT;
+}
+
+/* The cell that a slot names. It is below 2^27, but need not exist. */
+static inline u32 tw_log_cell(u64 slot)
+{
+	return (slot & ((1U << TWHEEL_LOG_POSITION_SHIFT) - 1)) >> TWHEEL_LOG_CELL_SHIFT;
+}
+
+/*
+ * A writer appends, then reads the horizon. The engine closes the horizon, then drains.
+ * With a full barrier between the two steps on each side, either the writer sees that
+ * the horizon is closed or the drain sees the entry.
+ */
+static inline void tw_log_close(struct tw_log *log)
+{
+	if (log->horizon == TW_LOG_CLOSED)
+		return;
+	log->horizon = TW_LOG_CLOSED;
+	atomic64_set((atomic64_t *)&log->shared->horizon, TW_LOG_CLOSED);
+	smp_mb(); /* see above */
+}
+
+void tw_log_init(struct tw_log *log, struct twheel_log *shared);
+void tw_log_lower_horizon(struct tw_log *log, s64 tick_time, s64 tick_ns);
+void tw_log_offer(struct tw_log *log, u32 room);
+
+#endif /* TW_LOG_H */

@@ -1,0 +1,257 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The races of the cell protocol, in the real code. One side runs an instruction at a
+ * time, and the other side's whole move is made after each instruction in turn.
+ */
+
+#include <ucontext.h>
+
+#include "util.h"
+#undef ARRAY_SIZE
+
+#include "rig.h"
+
+#define TRAP_FLAG	0x100
+#define KEY		300
+/* A key in another block, whose timer keeps the log open. */
+#define ANCHOR		5000
+#define DUE		(20 * MS)
+/* The result of a call that has not been made. */
+#define NOT_YET		(-100)
+
+static long steps_left;
+static void (*interloper)(void);
+static int result;
+
+static void on_step(int signal, siginfo_t *info, void *context)
+{
+	if (steps_left--)
+		return;
+	((ucontext_t *)context)->uc_mcontext.gregs[REG_EFL] &= ~TRAP_FLAG;
+	interloper();
+}
+
+static noinline void set_flags(unsigned long set, unsigned long clear)
+{
+	__builtin_ia32_writeeflags_u64((__builtin_ia32_readeflags_u64() | set) & ~clear);
+}
+
+/* Run @stepped, with @other after @steps instructions. False if it has fewer. */
+static bool interleave(void (*stepped)(void), void (*other)(void), long steps)
+{
+	sigaction(SIGTRAP, &(struct sigaction){ .sa_sigaction = on_step, .sa_flags = SA_SIGINFO },
+		  NULL);
+	steps_left = steps;
+	interloper = other;
+	result = NOT_YET;
+	set_flags(TRAP_FLAG, 0);
+	stepped();
+	set_flags(0, TRAP_FLAG);
+	if (steps_left < 0)
+		return true;
+	other();
+	return false;
+}
+
+static int ioctl_add(u64 key, s64 deadline)
+{
+	return rig_ioctl((struct twheel_op){ .opcode = TWHEEL_OP_ADD, .flags = TWHEEL_ABSOLUTE,
+					     .key = key, .time_ns = deadline });
+}
+
+static int ioctl_cancel(u64 key)
+{
+	return rig_ioctl((struct twheel_op){ .opcode = TWHEEL_OP_CANCEL, .key = key });
+}
+
+/* The wheel has a page for KEY, whose cell has never been used. */
+static void open_rig(void)
+{
+	rig_open((struct twheel_settings){});
+	ioctl_add(ANCHOR, HOUR);
+	ioctl_add(KEY + 1, HOUR);
+	ioctl_cancel(KEY + 1);
+}
+
+/* Finish the add as the library would. Then @key must fire at DUE, or now if that is past. */
+static bool fires_on_time(u64 key, int was_pending)
+{
+	struct twheel_event event;
+
+	if (result == TW_ASK_ENGINE)
+		result = ioctl_add(key, DUE);
+	if (rig.engine.now < DUE) {
+		rig_set_time(DUE - 1);
+		if (rig_take(&event, 1))
+			return false;
+		rig_set_time(DUE);
+	}
+	return result == was_pending && rig_take(&event, 1) && event.key == key &&
+	       event.deadline == DUE && !rig_take(&event, 1) && !rig_check();
+}
+
+static void add_small(void)
+{
+	result = rig_add_at(KEY, DUE);
+}
+
+static void add_large(void)
+{
+	result = rig_add_at(LARGE, DUE);
+}
+
+static void drain(void)
+{
+	tw_driver_now(&rig.engine);
+}
+
+static void pass_the_deadline(void)
+{
+	rig_set_time(DUE);
+}
+
+static void remake_the_page(void)
+{
+	rig_reclaim_all();
+	ioctl_add(KEY + 1, HOUR);
+}
+
+static void free_the_page(void)
+{
+	tw_driver_reclaim(&rig.engine, 1);
+}
+
+#define for_each_step(steps, more)	for (long steps = 0, more = true; more; steps++)
+
+static const char *first_add_against(void (*engine_move)(void))
+{
+	int by_cell = 0;
+
+	for_each_step(steps, more) {
+		open_rig();
+		more = interleave(add_small, engine_move, steps);
+		by_cell += result == 0;
+		if (!fires_on_time(KEY, 0))
+			return "a timer was lost, or came late";
+		rig_close();
+	}
+	return by_cell ? NULL : "no add went through the log";
+}
+
+TEST(a_drain_overtakes_a_first_add)
+{
+	ASSERT_EQ(NULL, first_add_against(drain));
+}
+
+TEST(the_clock_overtakes_a_first_add)
+{
+	ASSERT_EQ(NULL, first_add_against(pass_the_deadline));
+}
+
+TEST(a_page_is_freed_and_made_again_under_a_first_add)
+{
+	ASSERT_EQ(NULL, first_add_against(remake_the_page));
+}
+
+TEST(a_drain_overtakes_a_move_to_earlier)
+{
+	for (u64 key = KEY; key; key = key == KEY ? LARGE : 0) {
+		for_each_step(steps, more) {
+			open_rig();
+			ASSERT_EQ(0, ioctl_add(key, HOUR));
+			more = interleave(key == KEY ? add_small : add_large, drain, steps);
+			ASSERT_TRUE(fires_on_time(key, 1));
+			rig_close();
+		}
+	}
+}
+
+TEST(a_first_add_comes_during_an_advance)
+{
+	for_each_step(steps, more) {
+		open_rig();
+		more = interleave(pass_the_deadline, add_small, steps);
+		ASSERT_TRUE(fires_on_time(KEY, 0));
+		rig_close();
+	}
+}
+
+/* Closing a page's cells takes thousands of instructions, so only some are tried. */
+TEST(a_first_add_comes_while_its_page_is_being_freed)
+{
+	int kept = 0, freed = 0;
+
+	for (long steps = 0, more = true; more; steps += 401) {
+		open_rig();
+		rig.engine.reclaim.block = KEY / TW_BLOCK_TIMERS;
+		rig.engine.reclaim.patience = 1;
+		more = interleave(free_the_page, add_small, steps);
+		*(result ? &freed : &kept) += 1;
+		ASSERT_TRUE(fires_on_time(KEY, 0));
+		rig_close();
+	}
+	ASSERT_LT(0, kept);
+	ASSERT_LT(0, freed);
+}
+
+TEST(a_logged_cell_is_cancelled_and_armed_again)
+{
+	open_rig();
+	ASSERT_EQ(0, rig_add_at(KEY, DUE));
+	ASSERT_EQ(1, rig_cancel(KEY));
+	drain();
+	add_small();
+	ASSERT_EQ(0, result);
+	ASSERT_TRUE(fires_on_time(KEY, 0));
+	rig_close();
+}
+
+/* The other key gets the same cell, with the very same word. */
+static void give_the_cell_to_another_key(void)
+{
+	ioctl_cancel(LARGE);
+	ioctl_add(LARGE + 1, DUE / 2);
+}
+
+static void cancel_large(void)
+{
+	result = rig_cancel(LARGE);
+}
+
+TEST(a_large_keys_cell_passes_to_another_key)
+{
+	for (int cancels = 0; cancels <= 1; cancels++) {
+		for_each_step(steps, more) {
+			struct twheel_entry other = { .key = LARGE + 1 };
+
+			open_rig();
+			ASSERT_EQ(0, ioctl_add(LARGE, DUE / 2));
+			more = interleave(cancels ? cancel_large : add_large,
+					  give_the_cell_to_another_key, steps);
+			ASSERT_TRUE(tw_driver_query(&rig.engine, &other, 0));
+			ASSERT_EQ(DUE / 2, other.deadline);
+			rig_close();
+		}
+	}
+}
+
+static void run_engine(void)
+{
+	tw_engine_run(&rig.engine, TW_RUN_BUDGET);
+}
+
+/* The add either revives the timer in its cell, or finds the cell closed or vacant. */
+TEST(a_cancelled_timer_is_armed_again_as_the_wheel_drops_it)
+{
+	for (long steps = 0, more = true; more; steps += 2) {
+		open_rig();
+		ASSERT_EQ(0, ioctl_add(KEY, 2 * MS));
+		ASSERT_EQ(1, rig_cancel(KEY));
+		rig_set_time(2 * MS);
+		more = interleave(run_engine, add_small, steps);
+		ASSERT_TRUE(fires_on_time(KEY, 0));
+		rig_close();
+	}
+}
+
+TEST_HARNESS_MAIN
