@@ -4,11 +4,13 @@
  *
  * Each job is a lease timer. Reading its event starts the lease, and only an
  * acknowledgment ends the timer, so a job whose consumer dies comes round again.
- * Jobs therefore run at least once, and should be safe to repeat.
+ * Jobs therefore run at least once, and should be safe to repeat. A job that
+ * takes longer than its lease renews it as it goes.
  */
 
 #include <signal.h>
 #include <stdatomic.h>
+#include <stdbool.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -16,21 +18,30 @@
 #include "example.h"
 
 #define JOBS		100
+#define SLOW_JOB	7
 #define CONSUMERS	4
+#define MAX_ATTEMPTS	20
 #define LEASE		(200 * TWHEEL_MSEC)
 
 /* Stands in for a database. */
 static struct job {
-	atomic_int attempts;
+	atomic_bool has_crashed;
 	atomic_bool done;
 } *jobs;
 
-static void run_job(uint64_t id)
+static void run_job(struct twheel *wheel, const struct twheel_event *event)
 {
+	struct job *job = &jobs[event->key];
+
 	/* Every tenth job kills its first consumer. */
-	if (!jobs[id].attempts++ && id % 10 == 0)
+	if (event->key % 10 == 0 && !atomic_exchange(&job->has_crashed, true))
 		raise(SIGKILL);
-	jobs[id].done = 1;
+	/* One is slow. */
+	for (int step = 0; event->key == SLOW_JOB && step < 8; step++) {
+		usleep(LEASE / 4 / TWHEEL_USEC);
+		twheel_renew(wheel, event, LEASE);
+	}
+	job->done = true;
 }
 
 static void consume(struct twheel *wheel)
@@ -41,8 +52,11 @@ static void consume(struct twheel *wheel)
 	while (TRY(twheel_next_deadline(wheel, &next))) {
 		if (!TRY(twheel_wait(wheel, &event, 1, LEASE)))
 			continue;
-		run_job(event.key);
-		/* This fails if the lease ran out and another consumer has the job. So be it. */
+		if (event.attempt <= MAX_ATTEMPTS)
+			run_job(wheel, &event);
+		else
+			warnx("giving up on job %" PRIu64, event.key);
+		/* This fails only if the job has ended already, or has been added again. */
 		twheel_acknowledge(wheel, &event);
 	}
 	exit(0);
