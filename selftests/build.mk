@@ -6,7 +6,7 @@ KERNEL ?= $(if $(KDIR),$(abspath $(KDIR)),6.12)
 MINUTES ?= 20
 SEED ?= 1
 FUZZ_SECONDS ?= 60
-PLACES ?= host toolchains packaging 6.1 6.12 rt 7.3 arm64 debug
+PLACES ?= host toolchains packaging systemd 6.1 6.12 rt 7.3 arm64 debug
 
 VM := selftests/vm
 JOBS = $(if $(findstring jobserver,$(MAKEFLAGS)),,-j$(shell nproc))
@@ -26,7 +26,7 @@ COLLECTIONS := device library system stress timing debug $(if $(CROSS),,power ru
 TEST_SOURCES := $(wildcard $(COLLECTIONS:%=selftests/%/*.c))
 TEST_PROGRAMS := $(TEST_SOURCES:%.c=$(O)/%)
 TEST_SCRIPTS := $(filter-out $(if $(CROSS),%/loops.sh %/cxx.sh), \
-	$(wildcard selftests/tool/*.sh selftests/system/*.sh selftests/examples/*.sh))
+	$(wildcard $(patsubst %,selftests/%/*.sh,tool examples $(COLLECTIONS))))
 MODEL_OBJECTS := $(call objects,selftests/model/*.c)
 
 TEST_FLAGS = -Wno-sign-compare -Wno-missing-field-initializers \
@@ -37,7 +37,7 @@ $(O)/obj/selftests/host/text.o: TW_CFLAGS += -Iuserspace/tool
 $(O)/selftests/%: $(O)/obj/selftests/%.o $(MODEL_OBJECTS) $(STATIC_LIB)
 	$(call say,LD) $(LINK) $^
 
-PARSER_SOURCES := $(addprefix userspace/tool/,text.c date.c dumpfile.c)
+PARSER_SOURCES := $(addprefix userspace/tool/,text.c date.c dumpfile.c timer_list.c)
 # This test has its own build of the dispatcher, in which some calls lead to the test first.
 HOOKED_CALLS := twheel_wait twheel_submit twheel_apply pthread_mutex_lock
 HOOKABLE := $(call objects,$(addprefix userspace/lib/dispatcher/,callback.c start.c due.c))

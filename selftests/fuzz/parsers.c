@@ -39,34 +39,44 @@ static void try_slots(const char *text)
 	assert(!memcmp(slots, again, sizeof(slots)));
 }
 
-static const char *read_dump(char *text, size_t size, struct timer_list *list)
+static const char *read_dump(char *text, size_t size, struct dump *dump)
 {
 	FILE *file = fmemopen(text, size, "r");
 	const char *problem;
 	size_t line;
 
-	problem = dumpfile_read(file, list, &line);
+	problem = dumpfile_read(file, dump, &line);
 	fclose(file);
 	return problem;
 }
 
+static void write_and_read_again(const struct dump *dump)
+{
+	const struct timer_list *timers = &dump->timers;
+	struct dump again;
+	size_t size;
+	char *text;
+	FILE *file = open_memstream(&text, &size);
+
+	dumpfile_write(file, dump, "");
+	fclose(file);
+	assert(!read_dump(text, size, &again));
+	assert(again.made == dump->made);
+	assert(again.timers.count == timers->count);
+	for (size_t i = 0; i < timers->count; i++)
+		assert(!memcmp(&timers->entries[i], &again.timers.entries[i],
+			       sizeof(*timers->entries)));
+	free(text);
+	free(again.timers.entries);
+}
+
 static void try_dump(char *text, size_t size)
 {
-	struct timer_list list = {}, again = {};
-	char *written = NULL;
+	struct dump dump;
 
-	if (!read_dump(text, size, &list)) {
-		FILE *file = open_memstream(&written, &size);
-
-		dumpfile_write(file, "", &list);
-		fclose(file);
-		assert(!read_dump(written, size, &again) && again.count == list.count);
-		assert(!list.count ||
-		       !memcmp(list.entries, again.entries, list.count * sizeof(*list.entries)));
-	}
-	free(written);
-	free(list.entries);
-	free(again.entries);
+	if (!read_dump(text, size, &dump))
+		write_and_read_again(&dump);
+	free(dump.timers.entries);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -193,40 +193,50 @@ TEST(modes)
 		REQUIRE_REFUSED(parse_mode(bad[i], &mode), "octal", bad[i]);
 }
 
-static const char *read_text(const char *text, size_t size, struct timer_list *list, size_t *line)
+/* Frees what @dump held before. */
+static const char *read_text(const char *text, size_t size, struct dump *dump, size_t *line)
 {
 	FILE *file = fmemopen((void *)text, size, "r");
 	const char *problem;
 
-	list->count = 0;
-	problem = dumpfile_read(file, list, line);
+	free(dump->timers.entries);
+	problem = dumpfile_read(file, dump, line);
 	fclose(file);
 	return problem;
 }
 
-/* Users have stored this format. The first text must parse like this for ever. */
-TEST(version_1_dumps_are_read)
+/* Users have stored these formats. They must parse like this for ever. */
+TEST(dumps_of_each_version_are_read)
 {
-	static const char *const dumps[] = {
-		"twheel-dump 1\n# twheel create jobs --tick 1ms\n7 2030-01-01T00:00:00.000000001Z\n"
-		"8 1969-12-31T23:59:59.500000000Z every 1m30s\n18446744073709551615 never lease 2s\nend\n",
-		"\ufeffTwheel-Dump  1\r\n\r\n 7\t2030-01-01t00:00:00.000000001z # note\r\n"
-		"0x8 1969-12-31T23:59:59.5Z EVERY 1m 30s \r\n18446744073709551615 Never lease 2s\r\nEND",
+	static const struct {
+		const char *text;
+		int64_t made;
+	} dumps[] = {
+		{ "twheel-dump 1\n# twheel create jobs --tick 1ms\n7 2030-01-01T00:00:00.000000001Z\n"
+		  "8 1969-12-31T23:59:59.500000000Z every 1m30s\n18446744073709551615 never lease 2s\nend\n",
+		  DUMP_UNDATED },
+		{ "\ufeffTwheel-Dump  1\r\n\r\n 7\t2030-01-01t00:00:00.000000001z # note\r\n"
+		  "0x8 1969-12-31T23:59:59.5Z EVERY 1M 30s \r\n18446744073709551615 Never lease 2s\r\nEND",
+		  DUMP_UNDATED },
+		{ "twheel-dump 2 made 1970-01-01T00:00:05.000000000Z\n7 2029-12-31 23:59:60.000000001Z\n"
+		  "8 1970-01-01 00:59:59.5 +01:00 every 1m30s\n18446744073709551615 never lease 2s\nend\n",
+		  5 * SEC },
 	};
 	static const struct twheel_entry expected[] = {
 		{ .key = 7, .deadline = 1893456000 * SEC + 1 },
 		{ .key = 8, .deadline = -500 * MS, .period_ns = 90 * SEC },
 		{ UINT64_MAX, TWHEEL_NEVER, 2 * SEC, TWHEEL_ENTRY_LEASE, 0 },
 	};
-	struct timer_list list = {};
+	struct dump dump = {};
 	size_t line;
 
 	for (size_t i = 0; i < ARRAY_SIZE(dumps); i++) {
-		ASSERT_EQ(NULL, read_text(dumps[i], strlen(dumps[i]), &list, &line));
-		ASSERT_EQ(3, list.count);
-		ASSERT_EQ(0, memcmp(expected, list.entries, sizeof(expected)));
+		ASSERT_EQ(NULL, read_text(dumps[i].text, strlen(dumps[i].text), &dump, &line));
+		ASSERT_EQ(dumps[i].made, dump.made);
+		ASSERT_EQ(3, dump.timers.count);
+		ASSERT_EQ(0, memcmp(expected, dump.timers.entries, sizeof(expected)));
 	}
-	free(list.entries);
+	free(dump.timers.entries);
 }
 
 TEST(bad_dumps_name_the_line)
@@ -235,27 +245,35 @@ TEST(bad_dumps_name_the_line)
 		const char *text, *cause;
 		size_t line;
 	} cases[] = {
-		{ "\n", "empty", 2 }, { "hello\n", "not a dump", 1 },
-		{ "twheel-dump 2\nend\n", "version", 1 },
+		{ "\n", "empty", 2 },
+		{ "hello\n", "not a dump", 1 },
+		{ "twheel-dump 3\nend\n", "unknown dump version", 1 },
+		{ "twheel-dump 2\nend\n", "made", 1 },
+		{ "twheel-dump 2 made today\nend\n", "expected a time", 1 },
+		{ "twheel-dump 1 2\nend\n", "more on the line", 1 },
+		{ "twheel-dump 1\r1 never\rend\r", "bare CR", 1 },
+		{ "# a comment\rtwheel-dump 1\rend\r", "bare CR", 1 },
 		{ "twheel-dump 1\n1 never\n", "cut short", 3 },
-		{ "twheel-dump 1\n\nx never\nend\n", "number", 3 },
-		{ "twheel-dump 1\n1\nend\n", "time", 2 },
-		{ "twheel-dump 1\n1 never every 0s\nend\n", "zero", 2 },
-		{ "twheel-dump 1\n1 never each 1s\nend\n", "every", 2 },
-		{ "twheel-dump 1\nend\n1 never\n", "after", 3 },
+		{ "twheel-dump 1\n\nx never\nend\n", "whole number", 3 },
+		{ "twheel-dump 1\n1\nend\n", "expected a time", 2 },
+		{ "twheel-dump 1\n1 nevermore\nend\n", "expected a time", 2 },
+		{ "twheel-dump 1\n1 2030-01-01T00:00:00 lease 1m\nend\n", "its zone", 2 },
+		{ "twheel-dump 1\n1 never every 0s\nend\n", "longer than zero", 2 },
+		{ "twheel-dump 1\n1 never each 1s\nend\n", "expected \"every\"", 2 },
+		{ "twheel-dump 2 made 2030-01-01T00:00Z\n1 never every 2M\nend\n", "months", 2 },
+		{ "twheel-dump 1\nend\n1 never\n", "more after", 3 },
 	};
-	struct timer_list list = {};
+	struct dump dump = {};
 	size_t line;
 
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
-		const char *problem = read_text(cases[i].text, strlen(cases[i].text), &list, &line);
+		const char *text = cases[i].text;
 
-		ASSERT_NE(NULL, strstr(problem ?: "", cases[i].cause))
-			TH_LOG("%s", cases[i].text);
+		REQUIRE_REFUSED(read_text(text, strlen(text), &dump, &line), cases[i].cause, text);
 		ASSERT_EQ(cases[i].line, line);
 	}
-	ASSERT_NE(NULL, strstr(read_text("t\0w\0\n\0", 6, &list, &line), "UTF-16"));
-	free(list.entries);
+	REQUIRE_REFUSED(read_text("t\0w\0\n\0", 6, &dump, &line), "UTF-16", "tw");
+	free(dump.timers.entries);
 }
 
 TEST_HARNESS_MAIN

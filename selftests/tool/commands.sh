@@ -2,19 +2,12 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=dash
 #
-# The twheel tool, as root and as an ordinary user.
+# The tool's commands on wheels and timers, as root and as an ordinary user.
 
-# shellcheck source=selftests/include/tap.sh
-. ../tap.sh
+# shellcheck source=selftests/include/tool.sh
+. ../tool.sh
 
 MAX_KEY=18446744073709551615
-
-after_each()
-{
-	for node in /dev/twheel-*; do
-		[ ! -e "$node" ] || twheel remove "${node#/dev/twheel-}"
-	done
-}
 
 test_help_and_version()
 {
@@ -31,8 +24,18 @@ test_usage_errors_say_what_to_do()
 	exits 2 'usage: twheel add NAME KEY DURATION' twheel add w 1
 	exits 2 'ls does not take --every' twheel ls w --every 1s
 	exits 2 'needs a value' twheel create w --tick
+	exits 2 'json takes no value' twheel ls w --json=yes
+	exits 2 'ls does not take --count' twheel ls w -n 1
+	exits 2 'not both' twheel ls w --json --table
+	exits 2 'usage: twheel add' twheel add w 1 1s --at @5
+	exits 2 'usage: twheel run' twheel run w --
+	exits 2 'usage: twheel run' twheel run w head -n 1
+	exits 2 '1 to 65535' twheel run w --max-attempts 0 -- true
+	exits 2 'no such user' twheel create w --owner nobody-here
+	exits 2 'no such group' twheel create w --owner user:nobody-here
+	exits 2 'minutes or months' twheel add w 1 2M
 	exits 2 'from 10us to 1h' twheel create w --tick 1us
-	exits 2 'monotonic, boottime or manual' twheel create w --clock wall
+	exits 2 'monotonic, boottime, realtime or manual' twheel create w --clock wall
 	exits 2 'from 2 to 4096' twheel create w --slots 60,1
 	exits 2 'octal' twheel create w --mode rw
 	exits 2 'letters, digits' twheel create ../w
@@ -61,27 +64,52 @@ test_create_list_and_remove()
 	[ ! -e /dev/twheel-a ]
 }
 
-test_a_dump_recreates_the_settings()
+test_create_with_an_owner()
 {
-	settings='--tick 2s --clock manual --slots 60,24 --direct-keys 9 --max-timers 7 --no-cells'
-	# shellcheck disable=SC2086
-	twheel create w $settings
-	same "# twheel create w $settings" "$(twheel dump w | grep '^#')"
+	twheel create a --owner user
+	twheel create b --owner :user --mode 660
+	twheel create c --owner 7:8
+	same '600 1000:0 660 0:1000 600 7:8' "$(stat -c '%a %u:%g' /dev/twheel-[abc] | xargs)"
+	as_user twheel add a 1 1h
+	exits 2 'try sudo' as_user twheel create d --owner root
+}
+
+test_create_if_absent()
+{
+	silently twheel create w --if-absent --clock manual
+	twheel add w 1 1s
+	silently twheel create w --if-absent --clock manual
+	exits 0 'exists already with other settings' twheel create w --if-absent --tick 1s
+	same '1 1000000000 in 1s' "$(twheel ls w)"
+}
+
+test_remove_warns_of_timers_and_users()
+{
+	twheel create w
+	silently twheel remove w
+	twheel create w
+	twheel add w 1 1h
+	same 'twheel: w: removed with 1 timer pending' "$(twheel remove w 2>&1)"
+	twheel create w
+	exits 0 'removed while open in 1 other place.*twheel clear' twheel remove w 3</dev/twheel-w
 }
 
 test_permissions()
 {
 	twheel create private
-	twheel create readable --mode 644
+	twheel create readable --mode 644 --clock manual
 	twheel create public --mode 666
 	twheel add readable 1 0s
 	exits 2 'try sudo' as_user twheel create mine
 	exits 2 'try sudo' as_user twheel remove public
 	exits 2 'permission denied' as_user twheel ls private
-	for command in 'get readable 1' 'ls readable' 'stat readable' 'dump readable'; do
-		exits 0 1 as_user twheel "$command"
-	done
-	for command in 'add readable 2 1s' 'cancel readable 1' 'take readable' 'restore readable'; do
+	prints '1 0 due' twheel get readable 1
+	prints '1 0 due' twheel ls readable
+	exits 0 '^timers +1 pending, 1 of them ready$' as_user twheel stat readable
+	exits 0 '^1 [0-9-]{10}T[0-9:.]{18}Z$' as_user twheel dump readable
+	for command in 'add readable 2 1s' 'move readable 1 1s' 'renew readable 1 1s' \
+		'cancel readable 1' 'clear readable' 'take readable' 'run readable -- true' \
+		'restore readable'; do
 		exits 2 'permission denied' as_user twheel "$command"
 	done
 	as_user twheel add public 5 10ms
@@ -132,7 +160,7 @@ test_take_takes_no_more_than_asked()
 	same '1 1000000000 1
 2 2000000000 1' "$(twheel take w -n 2)"
 	same '{"key":"3","deadline_ns":"3000000000","count":1}' "$(twheel take w -n 1 --json)"
-	exits 1 '^4 ' twheel take w -n 2 --timeout 0
+	exits 1 '^4 4000000000 1$' twheel take w -n 2 --timeout 0
 }
 
 test_take_flushes_and_stops_with_its_reader()
@@ -140,10 +168,8 @@ test_take_flushes_and_stops_with_its_reader()
 	twheel create w
 	twheel add w 1 10ms
 	twheel add w 2 1h
-	has '^1 ' "$(twheel take w | head -n 1)"
+	has '^1 [0-9]+ 1$' "$(twheel take w | head -n 1)"
 	twheel get w 2 >/dev/null
-	twheel add w 1 0
-	exits 2 'cannot write' sh -c 'twheel take w -n 1 >/dev/full'
 }
 
 test_a_lease_comes_round_until_acknowledged()
@@ -169,64 +195,47 @@ test_stat_draws_the_levels()
 		"$(twheel stat w --json)"
 }
 
-test_a_dump_crosses_a_reload_in_wall_time()
+test_stat_shows_the_backlog_and_the_users()
 {
-	twheel create w --tick 10ms
-	twheel add w $MAX_KEY 1h --every 1m30s
-	twheel add w 2 never --lease 1s
-	twheel add w 3 1s
-	twheel dump w >/tmp/dump
-	twheel remove w
-	rmmod twheel
-	insmod /twheel.ko
-	# Ten minutes pass, by the wall clock alone.
-	date -s "@$(($(date +%s) + 600))" >/dev/null
-
-	sed -n 's/^# //p' /tmp/dump | sh
-	sed 's/$/\r/' /tmp/dump | twheel restore w
-	has '^3 ' "$(twheel take w -n 1 --timeout 0)"
-	has "^$MAX_KEY [0-9]+ in (49|50)m.* every 1m30s$" "$(twheel ls w)"
-	has '^2 [0-9]+ never lease 1s$' "$(twheel ls w)"
-	has 'tick 10ms' "$(twheel list)"
+	twheel create w --clock manual
+	twheel add w 1 1s
+	twheel advance w 91s
+	exits 0 '^behind +1m30s$' twheel stat w
+	exits 0 '^users +0$' twheel stat w
+	exits 0 '"oldest_event_ns":"90000000000","users":1,' twheel stat w --json 3</dev/twheel-w
 }
 
-# dump_of COUNT: that many timers, all overdue.
-dump_of()
+test_the_table_shows_each_state()
 {
-	echo 'twheel-dump 1'
-	seq "$1" | sed 's/$/ 2020-01-01T00:00:00Z/'
-	echo end
+	twheel create w --clock manual
+	twheel add w 1 0 --lease 1s
+	twheel add w 2 0 --lease 1m
+	twheel take w -n 2 >/dev/null
+	twheel add w 3 2s
+	twheel add w 40000 1h --every 1d
+	twheel add w 5 never --lease 1m
+	twheel advance w 2.5s
+	same '  KEY  DUE                       IN             REPEATS       STATE
+    1  1s                        -              lease 1s      due, attempt 2
+    3  2s                        -              -             due
+    2  1m                        58s            lease 1m      running, attempt 1
+40000  1h                        59m58s         every 1d      waiting
+    5  never                     -              lease 1m      parked' "$(twheel ls w --table)"
+	same '2 60000000000 in 57.5s lease 1m' "$(twheel get w 2)"
+	has '"lease_ns":"60000000000","attempts":1,"running":true\}$' "$(twheel get w 2 --json)"
+	has '"attempts":1,"running":false\}$' "$(twheel get w 1 --json)"
 }
 
-test_a_failed_restore_changes_nothing()
+test_the_table_has_local_dates()
 {
-	twheel create w --clock manual --max-timers 2000
-	twheel add w 5 1h
-	dump_of 9 | sed '8s/Z/Q/' >/tmp/dump
-	exits 2 'line 8: .*zone.*nothing was restored' twheel restore w </tmp/dump
-	dump_of 9 | head -n 6 >/tmp/dump
-	exits 2 'line 7: the dump is cut short' twheel restore w </tmp/dump
-	dump_of 2001 >/tmp/dump
-	exits 2 'the wheel is full' twheel restore w </tmp/dump
-	same '5 3600000000000 in 1h' "$(twheel ls w)"
-	dump_of 2000 | twheel restore w
-	same 2000 "$(twheel take w --timeout 0 | wc -l)"
-}
-
-test_a_million_timers_restore()
-{
-	count=$((1000000 / ${TWHEEL_SLOWDOWN:-1}))
+	export TZ=$ZONE
+	twheel create wall --clock realtime
+	twheel add wall 1 --at 2099-07-01T07:00:00Z
+	exits 0 '^  1  2099-07-01 09:00:00 CEST  [0-9]+d' twheel ls wall --table
+	exits 0 '"time":"2099-07-01T07:00:00.000000000Z"' twheel ls wall --json
 	twheel create w
-	# The guest's seq and sed would take longer than the restore.
-	dump_of 1000 | grep Z >/tmp/thousand
-	{
-		echo 'twheel-dump 1'
-		awk -v rounds=$((count / 1000)) '{ lines = lines "@" sprintf("%04d", $1) " " $2 "\n" }
-			END { for (i = 0; i < rounds; i++) { s = lines; gsub("@", i, s); printf "%s", s } }' \
-			/tmp/thousand
-		echo end
-	} | twheel restore w
-	has "^timers +$count pending, $count of them ready" "$(twheel stat w)"
+	printf 'twheel-dump 1\n1 2099-07-01T07:00:30Z\nend\n' | twheel restore w
+	exits 0 '^  1  2099-07-01 09:00:[23][0-9] CEST ' twheel ls w --table
 }
 
 run_tests

@@ -17,6 +17,14 @@ struct written_time {
 	int64_t fraction_ns;
 };
 
+int64_t wall_time(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_REALTIME, &now);
+	return now.tv_sec * TWHEEL_SEC + now.tv_nsec;
+}
+
 static bool scan_one_of(const char **text, const char *characters)
 {
 	for (; *characters; characters++) {

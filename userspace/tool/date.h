@@ -5,6 +5,8 @@
 
 #include "text.h"
 
+int64_t wall_time(void);
+
 /* RFC 3339, or "never". This one moves @text past the time, and lets more follow. */
 const char *scan_timestamp(const char **text, int64_t *ns);
 /* RFC 3339, a local time, or @SECONDS. The message lasts until the next call. */

@@ -1,20 +1,23 @@
 /* SPDX-License-Identifier: MIT */
-/* The dump format, which docs/tool.md specifies. Every later version reads version 1. */
+/* The dump format, which docs/tool.md specifies. Every version of it stays readable. */
 #ifndef TWHEEL_DUMPFILE_H
 #define TWHEEL_DUMPFILE_H
 
 #include <stdio.h>
-#include <twheel.h>
 
-/* Timers, with their deadlines in wall time when they are on their way to or from a file. */
-struct timer_list {
-	struct twheel_entry *entries;
-	size_t count;
-	size_t room;
+#include "timer_list.h"
+
+/* When a dump of version 1 was made. */
+#define DUMP_UNDATED	INT64_MIN
+
+/* All its times are wall times. */
+struct dump {
+	int64_t made;
+	struct timer_list timers;
 };
 
-struct twheel_entry *timer_list_reserve(struct timer_list *list, size_t more);
-void dumpfile_write(FILE *file, const char *comment, const struct timer_list *list);
-const char *dumpfile_read(FILE *file, struct timer_list *list, size_t *line_number);
+void dumpfile_write(FILE *file, const struct dump *dump, const char *comment);
+/* Returns NULL, or what is wrong at @line_number. The caller frees the timers either way. */
+const char *dumpfile_read(FILE *file, struct dump *dump, size_t *line_number);
 
 #endif /* TWHEEL_DUMPFILE_H */

@@ -1,235 +1,177 @@
 // SPDX-License-Identifier: MIT
-/* twheel: the command line. */
+/* twheel: the commands and their operands. */
 
-#include <ctype.h>
-#include <getopt.h>
+#include <fcntl.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
-#include "tool.h"
+#include "dump.h"
+#include "listing.h"
+#include "options.h"
+#include "report.h"
+#include "restore.h"
+#include "run.h"
+#include "status.h"
+#include "take.h"
+#include "text.h"
+#include "timers.h"
+#include "wheels.h"
 
-/* Each option's letter is its name in the table of commands. Only -n and -h are typed so. */
-static const struct option options[] = {
-	{ "tick", required_argument, NULL, 't' },
-	{ "clock", required_argument, NULL, 'c' },
-	{ "slots", required_argument, NULL, 's' },
-	{ "max-timers", required_argument, NULL, 'x' },
-	{ "direct-keys", required_argument, NULL, 'k' },
-	{ "no-cells", no_argument, NULL, 'C' },
-	{ "mode", required_argument, NULL, 'm' },
-	{ "every", required_argument, NULL, 'e' },
-	{ "lease", required_argument, NULL, 'l' },
-	{ "if-pending", no_argument, NULL, 'P' },
-	{ "if-absent", no_argument, NULL, 'A' },
-	{ "if-earlier", no_argument, NULL, 'E' },
-	{ "if-deadline", required_argument, NULL, 'D' },
-	{ "count", required_argument, NULL, 'n' },
-	{ "timeout", required_argument, NULL, 'w' },
-	{ "json", no_argument, NULL, 'j' },
-	{ "help", no_argument, NULL, 'h' },
-	{ "version", no_argument, NULL, 'V' },
-	{}
-};
+enum operand { NO_MORE, NAME, KEY, DURATION, JOB };
 
-/* @operands has a letter for each: Name, Key or Duration. */
+/* A command takes the options that its usage shows. */
 static const struct command {
 	const char *name;
-	const char *operands;
-	const char *options;
 	enum status (*run)(const struct request *request);
+	enum operand operands[4];
 	const char *usage;
 	const char *summary;
 } commands[] = {
-	{ "create", "N", "tcsxkCm", command_create,
-	  "NAME [--tick D] [--clock C] [--slots 60,60,24] [--max-timers N] [--direct-keys N] [--no-cells] [--mode M]",
-	  "make /dev/twheel-NAME; C is monotonic, boottime or manual" },
-	{ "remove", "N", "", command_remove, "NAME", "remove a wheel's name" },
-	{ "list", "", "j", command_list, "[--json]", "show the named wheels" },
-	{ "add", "NKD", "elPAED", command_add,
-	  "NAME KEY DURATION [--every D | --lease D] [--if-pending] [--if-absent] [--if-earlier] [--if-deadline NS]",
+	{ "create", command_create, { NAME },
+	  "NAME [--clock C] [--mode M] [--owner USER[:GROUP]] [--if-absent] [--restore FILE] [--tick D] [--slots 60,60,24] [--max-timers N] [--direct-keys N] [--no-cells]",
+	  "make /dev/twheel-NAME; C is monotonic, boottime, realtime or manual" },
+	{ "remove", command_remove, { NAME }, "NAME [--dump FILE]", "remove a wheel's name" },
+	{ "clear", command_clear, { NAME }, "NAME", "end every timer, and keep the wheel" },
+	{ "list", command_list, { NO_MORE }, "[--json]", "show the named wheels" },
+	{ "add", command_add, { NAME, KEY, DURATION },
+	  "NAME KEY DURATION|--at TIME [--every D | --lease D] [--if-pending] [--if-absent] [--if-earlier] [--if-not-due] [--if-deadline NS]",
 	  "start a timer, or replace it" },
-	{ "cancel", "NK", "D", command_cancel, "NAME KEY [--if-deadline NS]", "end a timer" },
-	{ "get", "NK", "j", command_get, "NAME KEY [--json]", "show one timer" },
-	{ "take", "N", "nwj", command_take, "NAME [-n N] [--timeout D] [--json]",
+	{ "move", command_move, { NAME, KEY, DURATION },
+	  "NAME KEY DURATION|--at TIME [--if-earlier] [--if-not-due] [--if-deadline NS]",
+	  "change a timer's deadline, and keep its lease or period" },
+	{ "renew", command_renew, { NAME, KEY, DURATION }, "NAME KEY DURATION [--if-deadline NS]",
+	  "extend the lease on a job that has been taken" },
+	{ "cancel", command_cancel, { NAME, KEY }, "NAME KEY [--if-not-due] [--if-deadline NS]",
+	  "end a timer" },
+	{ "get", command_get, { NAME, KEY }, "NAME KEY [--json]", "show one timer" },
+	{ "run", command_run, { NAME, JOB },
+	  "NAME [-n N] [--timeout D] [--max-attempts N] -- COMMAND [ARG]...",
+	  "run the command for each job, with the key as its last argument" },
+	{ "take", command_take, { NAME }, "NAME [-n N] [--timeout D] [--json]",
 	  "consume events, and print KEY DEADLINE COUNT for each" },
-	{ "ls", "N", "j", command_ls, "NAME [--json]", "show the timers, earliest first" },
-	{ "stat", "N", "j", command_stat, "NAME [--json]",
+	{ "ls", command_ls, { NAME }, "NAME [--json | --table]",
+	  "show the timers, earliest first" },
+	{ "stat", command_stat, { NAME }, "NAME [--json]",
 	  "show the settings, and how full each level is" },
-	{ "advance", "ND", "", command_advance, "NAME DURATION", "move a manual clock" },
-	{ "dump", "N", "", command_dump, "NAME >FILE", "write the timers out, in wall time" },
-	{ "restore", "N", "", command_restore, "NAME <FILE", "add a dump's timers, all or none" },
+	{ "advance", command_advance, { NAME, DURATION }, "NAME DURATION", "move a manual clock" },
+	{ "dump", command_dump, { NAME }, "NAME [-o FILE]", "write the timers out, in wall time" },
+	{ "restore", command_restore, { NAME }, "NAME <FILE", "add a dump's timers, all or none" },
 	{}
 };
 
-static noreturn void show_help(void)
+static enum status show_help(void)
 {
 	puts("Timers shared between processes, kept by the twheel kernel module.\n");
 	for (const struct command *command = commands; command->name; command++)
 		printf("twheel %s %s\n    %s\n", command->name, command->usage, command->summary);
 	puts("twheel --help | --version\n");
 	puts("A KEY is a 64-bit number. A duration is like 250ms, 1.5s, 1m30s, 2d or never.");
+	puts("A TIME is like '2030-01-31 09:00' (local), 2030-01-31T09:00:00Z or @1896080400.");
 	puts("Exit status: 0 done; 1 not pending, a condition failed, or a timeout; 2 an error.");
-	flush_output();
-	exit(STATUS_YES);
-}
-
-static const char *option_name(int letter)
-{
-	const struct option *option = options;
-
-	while (option->val != letter)
-		option++;
-	return option->name;
-}
-
-static const char *parse_tick(const char *text, int64_t *ns)
-{
-	return parse_duration(text, ns) ?:
-	       *ns < TWHEEL_TICK_MIN || *ns > TWHEEL_TICK_MAX ? "a tick is from 10us to 1h" : NULL;
-}
-
-static const char *parse_limit(const char *text, uint32_t *limit, uint32_t most, const char *range)
-{
-	uint64_t number;
-
-	if (parse_number(text, &number) || !number || number > most)
-		return range;
-	*limit = number;
-	return NULL;
-}
-
-static const char *parse_option(struct request *request, int letter, const char *value)
-{
-	struct twheel_options *wheel = &request->options;
-	struct twheel_op *op = &request->op;
-
-	switch (letter) {
-	case 't':
-		return parse_tick(value, &wheel->tick_ns);
-	case 'c':
-		return parse_clock(value, &wheel->clock);
-	case 's':
-		return parse_slots(value, wheel->slots);
-	case 'x':
-		return parse_limit(value, &wheel->max_timers, UINT32_MAX,
-				   "expected 1 to 4294967295");
-	case 'k':
-		return parse_limit(value, &wheel->direct_keys, TWHEEL_DIRECT_KEYS_MAX,
-				   "expected 1 to 67108864");
-	case 'C':
-		wheel->flags |= TWHEEL_NO_CELLS;
-		return NULL;
-	case 'm':
-		return parse_mode(value, &request->mode);
-	case 'e':
-	case 'l':
-		op->flags |= letter == 'l' ? TWHEEL_LEASE : 0;
-		return op->period_ns ? "give one --every or one --lease" :
-				       parse_period(value, &op->period_ns);
-	case 'P':
-		op->flags |= TWHEEL_IF_PENDING;
-		return NULL;
-	case 'A':
-		op->flags |= TWHEEL_IF_ABSENT;
-		return NULL;
-	case 'E':
-		op->flags |= TWHEEL_IF_EARLIER;
-		return NULL;
-	case 'D':
-		op->flags |= TWHEEL_IF_DEADLINE;
-		return parse_deadline(value, &op->if_deadline);
-	case 'n':
-		return parse_number(value, &request->count);
-	case 'w':
-		return parse_duration(value, &request->timeout_ns);
-	case 'j':
-		request->json = true;
-		return NULL;
-	case 'h':
-		show_help();
-	default:
-		printf("twheel %s\n", twheel_version());
-		flush_output();
-		exit(STATUS_YES);
-	}
-}
-
-/* Notes in @given, which has room for them all, the letter of each option. */
-static void parse_options(struct request *request, int argc, char **argv, char *given)
-{
-	const char *problem;
-	int letter;
-
-	while ((letter = getopt_long(argc, argv, ":hn:", options, NULL)) != -1) {
-		if (letter == ':')
-			quit(STATUS_ERROR, "%s needs a value", argv[optind - 1]);
-		if (letter == '?' && isdigit(optopt))
-			quit(STATUS_ERROR, "keys and durations cannot be negative");
-		if (letter == '?' && optopt && !strchr("CPAEjhV", optopt))
-			quit(STATUS_ERROR, "unknown option -%c: see twheel --help", optopt);
-		if (letter == '?')
-			quit(STATUS_ERROR, "unknown option %s: see twheel --help",
-			     argv[optind - 1]);
-
-		problem = parse_option(request, letter, optarg);
-		if (problem)
-			quit(STATUS_ERROR, "--%s '%s': %s", option_name(letter), optarg, problem);
-		if (!strchr(given, letter))
-			given[strlen(given)] = letter;
-	}
-}
-
-static const char *parse_operand(struct request *request, char kind, const char *text)
-{
-	size_t length = strlen(text);
-
-	if (kind == 'K')
-		return parse_number(text, &request->op.key);
-	if (kind == 'D')
-		return parse_duration(text, &request->op.time_ns);
-	request->options.name = text;
-	if (!length || length > TWHEEL_NAME_MAX || text[strspn(text, TWHEEL_NAME_CHARS)])
-		return "a wheel's name is 1 to 63 letters, digits, '_' and '-'";
-	return NULL;
+	return STATUS_YES;
 }
 
 static const struct command *find_command(const char *name)
 {
 	if (!name)
 		quit(STATUS_ERROR, "no command given: see twheel --help");
-	if (!strcasecmp(name, "help"))
-		show_help();
 	for (const struct command *command = commands; command->name; command++)
 		if (!strcasecmp(name, command->name))
 			return command;
 	quit(STATUS_ERROR, "unknown command '%s': see twheel --help", name);
 }
 
+static noreturn void show_usage(const struct command *command)
+{
+	quit(STATUS_ERROR, "usage: twheel %s %s", command->name, command->usage);
+}
+
+static void parse_operand(struct request *request, enum operand operand, const char *word)
+{
+	const char *problem;
+
+	if (operand == NAME) {
+		request->name = word;
+		problem = check_name(word);
+	} else if (operand == KEY) {
+		problem = parse_number(word, &request->op.key);
+	} else {
+		problem = parse_duration(word, &request->op.time_ns);
+	}
+	if (problem)
+		quit(STATUS_ERROR, "'%s': %s", word, problem);
+}
+
+static void parse_operands(struct request *request, const struct command *command,
+			   const struct arguments *arguments)
+{
+	const enum operand *operand = command->operands;
+	int next = 1;
+
+	for (; *operand != NO_MORE; operand++) {
+		if (*operand == DURATION && request->op.flags & TWHEEL_ABSOLUTE)
+			continue;
+		if (next == arguments->count)
+			show_usage(command);
+		if (*operand == JOB)
+			break;
+		parse_operand(request, *operand, arguments->words[next++]);
+	}
+	/* Without "--" before a job, its options would have been taken for the tool's. */
+	if (next < (*operand == JOB ? arguments->before_dashes : arguments->count))
+		show_usage(command);
+	request->job_argv = &arguments->words[next];
+	request->job_argc = arguments->count - next;
+}
+
+static enum status run_command(struct request *request, const struct arguments *arguments)
+{
+	const struct command *command;
+	const char *stray;
+
+	if (arguments->help || (arguments->count && is_word(arguments->words[0], "help")))
+		return show_help();
+	if (arguments->version) {
+		printf("twheel %s\n", twheel_version());
+		return STATUS_YES;
+	}
+	command = find_command(arguments->words[0]);
+	stray = find_stray_option(arguments, command->usage);
+	if (stray)
+		quit(STATUS_ERROR, "%s does not take --%s", command->name, stray);
+	parse_operands(request, command, arguments);
+	return command->run(request);
+}
+
+/*
+ * A wheel must never be opened as standard input, output or error. Fill each that is
+ * closed with a descriptor that can be neither read nor written.
+ */
+static void fill_standard_descriptors(void)
+{
+	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+		if (fcntl(fd, F_GETFD) < 0 && open("/", O_PATH) != fd)
+			quit(STATUS_ERROR, "descriptor %d is closed", fd);
+}
+
 int main(int argc, char **argv)
 {
-	struct request request = { .count = UINT64_MAX, .timeout_ns = TWHEEL_FOREVER };
-	char given[sizeof(options) / sizeof(*options)] = "";
-	const struct command *command;
+	struct request request = {
+		.owner = { -1, -1 },
+		.count = NO_LIMIT,
+		.timeout_ns = TWHEEL_FOREVER,
+	};
+	static char output_buffer[65536];
+	struct arguments arguments;
 	enum status status;
-	size_t allowed;
 
-	parse_options(&request, argc, argv, given);
-	command = find_command(argv[optind++]);
-	allowed = strspn(given, command->options);
-	if (given[allowed])
-		quit(STATUS_ERROR, "%s does not take --%s", command->name,
-		     option_name(given[allowed]));
-	if ((size_t)(argc - optind) != strlen(command->operands))
-		quit(STATUS_ERROR, "usage: twheel %s %s", command->name, command->usage);
-
-	for (const char *kind = command->operands; *kind; kind++, optind++) {
-		const char *problem = parse_operand(&request, *kind, argv[optind]);
-
-		if (problem)
-			quit(STATUS_ERROR, "'%s': %s", argv[optind], problem);
-	}
-
-	status = command->run(&request);
-	flush_output();
+	fill_standard_descriptors();
+	setvbuf(stdout, output_buffer, _IOFBF, sizeof(output_buffer));
+	arguments = parse_options(&request, argc, argv);
+	status = run_command(&request, &arguments);
+	if (fflush(stdout) || ferror(stdout))
+		quit(STATUS_ERROR, "cannot write the output: %m");
 	return status;
 }

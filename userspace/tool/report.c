@@ -1,27 +1,42 @@
 // SPDX-License-Identifier: MIT
-/* Errors, in words that say what to do. */
 
 #include <ctype.h>
 #include <errno.h>
 #include <stdarg.h>
+#include <stdio.h>
 #include <stdlib.h>
-#include <unistd.h>
 
-#include "tool.h"
+#include "report.h"
 
-noreturn void quit(enum status status, const char *format, ...)
+__attribute__((format(printf, 1, 0)))
+static void print_message(const char *format, va_list args)
 {
 	char message[1024];
-	va_list args;
 
-	va_start(args, format);
 	vsnprintf(message, sizeof(message), format, args);
-	va_end(args);
 	/* It may quote the user, and must not drive the terminal. */
 	for (char *c = message; *c; c++)
 		if (iscntrl((unsigned char)*c))
 			*c = '?';
 	fprintf(stderr, "twheel: %s\n", message);
+}
+
+void warning(const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	print_message(format, args);
+	va_end(args);
+}
+
+noreturn void quit(enum status status, const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	print_message(format, args);
+	va_end(args);
 	exit(status);
 }
 
@@ -31,13 +46,13 @@ static const char *explain(int error)
 	case EPERM:
 		return "creating and removing wheels needs CAP_SYS_ADMIN: try sudo";
 	case EEXIST:
-		return "that wheel exists already: use it, or remove it first";
+		return "that wheel exists already: use it, remove it first, or give --if-absent";
 	case ENOENT:
 		return "no such wheel: see \"twheel list\", or create it";
 	case ENOSPC:
 		return "the wheel is full: cancel timers, or create it with a larger --max-timers";
 	case EOPNOTSUPP:
-		return "only a wheel created with --clock manual can be advanced";
+		return "the loaded module is too old for that: reload it, at version 1.1 or later";
 	case ERANGE:
 		return "that would take the clock past its end, 146 years";
 	default:
@@ -45,19 +60,18 @@ static const char *explain(int error)
 	}
 }
 
-/* Pass on a library call's result, unless it is an error. */
-int check(const struct request *request, int result)
+int check(const char *name, int result)
 {
-	if (result >= 0)
-		return result;
-	if (result == -ENOENT && access("/dev/twheel", F_OK))
-		quit(STATUS_ERROR,
-		     "/dev/twheel does not exist: load the module with \"sudo modprobe twheel\"");
-	quit(STATUS_ERROR, "%s: %s", request->options.name, explain(result));
+	if (result < 0)
+		quit(STATUS_ERROR, "%s: %s", name, explain(result));
+	return result;
 }
 
-void flush_output(void)
+void *allocate(size_t count, size_t size)
 {
-	if (fflush(stdout) || ferror(stdout))
-		quit(STATUS_ERROR, "cannot write the output: %m");
+	void *memory = calloc(count, size);
+
+	if (!memory && count)
+		quit(STATUS_ERROR, "out of memory");
+	return memory;
 }

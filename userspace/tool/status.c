@@ -1,95 +1,103 @@
 // SPDX-License-Identifier: MIT
-/* Describing wheels. */
 
 #include <errno.h>
 #include <glob.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "tool.h"
+#include "date.h"
+#include "node.h"
+#include "report.h"
+#include "status.h"
+#include "wheel.h"
 
-#define NODE_PREFIX	"/dev/twheel-"
-
-struct summary {
-	struct twheel_info info;
-	uint64_t pending;
-};
-
-/* The statistics would also count timers cancelled through their cells. */
-static struct summary summarise(const struct request *request, struct twheel *wheel)
-{
-	struct twheel_entry entries[1024];
-	struct summary summary = {};
-	uint64_t cursor = 0;
-	int count;
-
-	check(request, twheel_get_info(wheel, &summary.info));
-	while ((count = check(request, twheel_list(wheel, &cursor, entries, 1024))))
-		summary.pending += count;
-	return summary;
-}
-
-static void print_summary_json(const struct summary *summary)
+static void print_summary_json(const struct wheel *wheel, const struct twheel_stats *stats)
 {
 	printf(",\"clock\":\"%s\",\"tick_ns\":\"%" PRId64 "\",\"timers\":%" PRIu64,
-	       format_clock(summary->info.settings.clock), summary->info.settings.tick_ns,
-	       summary->pending);
+	       format_clock(wheel->info.settings.clock), wheel->info.settings.tick_ns,
+	       stats->timers);
+}
+
+static void print_summary(const struct wheel *wheel, const struct twheel_stats *stats)
+{
+	printf("  %-9s  tick %-6s  %" PRIu64 " pending", format_clock(wheel->info.settings.clock),
+	       format_duration(wheel->info.settings.tick_ns).s, stats->timers);
 }
 
 /* A wheel that the caller may not read still has its name and mode shown. */
 static void list_wheel(const char *path, bool json)
 {
 	const char *name = path + strlen(NODE_PREFIX);
-	struct request request = { .options = { .name = name, .flags = TWHEEL_READ_ONLY } };
-	struct twheel *wheel;
+	struct twheel_options options = { .name = name, .flags = TWHEEL_READ_ONLY };
+	struct twheel *handle;
 	struct stat node;
 	int err;
 
-	err = twheel_open(&wheel, &request.options);
-	if ((err && err != -EACCES) || name[strspn(name, TWHEEL_NAME_CHARS)] || stat(path, &node))
+	if (check_name(name) || stat(path, &node))
+		return;
+	err = twheel_open(&handle, &options);
+	if (err && err != -EACCES && err != -EPERM)
 		return;
 	printf(json ? "{\"name\":\"%s\",\"mode\":\"%04o\"" : "%-20s %04o", name,
 	       node.st_mode & 0777);
-	if (wheel) {
-		struct summary summary = summarise(&request, wheel);
+	if (handle) {
+		struct wheel wheel = wheel_from_handle(name, handle);
+		struct twheel_stats stats = wheel_stats(&wheel);
 
 		if (json)
-			print_summary_json(&summary);
+			print_summary_json(&wheel, &stats);
 		else
-			printf("  %-9s  tick %-6s  %" PRIu64 " pending",
-			       format_clock(summary.info.settings.clock),
-			       format_duration(summary.info.settings.tick_ns).s, summary.pending);
+			print_summary(&wheel, &stats);
 	}
 	puts(json ? "}" : "");
-	twheel_close(wheel);
+	twheel_close(handle);
+}
+
+/* Such a wheel keeps its timers, and keeps the module loaded. */
+static void warn_of_deleted_nodes(void)
+{
+	glob_t devices = {};
+
+	glob(SYSFS_PREFIX "*", 0, NULL, &devices);
+	for (size_t i = 0; i < devices.gl_pathc; i++) {
+		const char *name = devices.gl_pathv[i] + strlen(SYSFS_PREFIX);
+
+		if (access(node_path(name).s, F_OK))
+			warning("%s: its node has been deleted: see \"twheel stat %s\"", name,
+				name);
+	}
+	globfree(&devices);
 }
 
 enum status command_list(const struct request *request)
 {
 	glob_t nodes = {};
 
-	if (glob(NODE_PREFIX "*", 0, NULL, &nodes) && access("/dev/twheel", F_OK))
-		check(request, -ENOENT);
+	if (glob(NODE_PREFIX "*", 0, NULL, &nodes) && access(MAIN_NODE, F_OK))
+		check_main_node(-ENOENT);
 	for (size_t i = 0; i < nodes.gl_pathc; i++)
 		list_wheel(nodes.gl_pathv[i], request->json);
 	globfree(&nodes);
+	if (dev_is_the_kernels())
+		warn_of_deleted_nodes();
 	return STATUS_YES;
 }
 
-static void print_stat_json(const char *name, const struct summary *summary,
-			    const struct twheel_stats *stats)
+static void print_stat_json(const struct wheel *wheel, const struct twheel_stats *stats)
 {
-	const struct twheel_settings *settings = &summary->info.settings;
+	const struct twheel_settings *settings = &wheel->info.settings;
 
-	printf("{\"name\":\"%s\"", name);
-	print_summary_json(summary);
+	printf("{\"name\":\"%s\"", wheel->name);
+	print_summary_json(wheel, stats);
 	printf(",\"now_ns\":\"%" PRId64 "\",\"direct_keys\":%u,\"max_timers\":%u",
-	       summary->info.now, settings->direct_keys, settings->max_timers);
+	       wheel->info.now, settings->direct_keys, settings->max_timers);
 	printf(",\"ready\":%" PRIu64 ",\"memory\":%" PRIu64 ",\"expiries\":%" PRIu64,
 	       stats->ready, stats->memory, stats->expiries);
-	printf(",\"moves\":%" PRIu64 ",\"timer_runs\":%" PRIu64 ",\"levels\":[", stats->moves,
-	       stats->timer_runs);
+	printf(",\"moves\":%" PRIu64 ",\"timer_runs\":%" PRIu64, stats->moves, stats->timer_runs);
+	printf(",\"oldest_event_ns\":\"%" PRId64 "\",\"users\":%" PRIu64 ",\"levels\":[",
+	       stats->oldest_event_ns, other_users(stats));
 	for (uint64_t i = 0; i < stats->level_count; i++) {
 		const struct twheel_level_stats *level = &stats->levels[i];
 
@@ -117,36 +125,37 @@ static void draw_levels(const struct twheel_stats *stats)
 	}
 }
 
-static void print_stat(const char *name, const struct summary *summary,
-		       const struct twheel_stats *stats)
+static void print_stat(const struct wheel *wheel, const struct twheel_stats *stats)
 {
-	const struct twheel_settings *settings = &summary->info.settings;
+	const struct twheel_settings *settings = &wheel->info.settings;
+	int64_t now = wheel->info.now;
 
-	printf("wheel    %s (id %" PRIu64 ")\n", name, summary->info.id);
+	printf("wheel    %s (id %" PRIu64 ")\n", wheel->name, wheel->info.id);
 	printf("clock    %s, reading %s\n", format_clock(settings->clock),
-	       format_duration(summary->info.now).s);
+	       wheel_is_realtime(wheel) ? format_local_time(now).s : format_duration(now).s);
 	printf("tick     %s\n", format_duration(settings->tick_ns).s);
 	printf("slots    %s\n", format_slots(settings->slots).s);
-	printf("timers   %" PRIu64 " pending, %" PRIu64 " of them ready", summary->pending,
+	printf("timers   %" PRIu64 " pending, %" PRIu64 " of them ready", stats->timers,
 	       stats->ready);
 	if (settings->max_timers)
 		printf("; at most %u", settings->max_timers);
 	printf("\nmemory   %" PRIu64 " KiB\n", stats->memory / 1024);
 	printf("so far   %" PRIu64 " expiries, %" PRIu64 " moves, %" PRIu64 " hrtimer runs\n",
 	       stats->expiries, stats->moves, stats->timer_runs);
+	printf("users    %" PRIu64 "\n", other_users(stats));
+	if (stats->oldest_event_ns > 0)
+		printf("behind   %s\n", format_duration(stats->oldest_event_ns).s);
 	draw_levels(stats);
 }
 
 enum status command_stat(const struct request *request)
 {
-	struct twheel *wheel = open_wheel(request, TWHEEL_READ_ONLY);
-	struct summary summary = summarise(request, wheel);
-	struct twheel_stats stats;
+	struct wheel wheel = wheel_open(request->name, TWHEEL_READ_ONLY);
+	struct twheel_stats stats = wheel_stats(&wheel);
 
-	check(request, twheel_get_stats(wheel, &stats));
 	if (request->json)
-		print_stat_json(request->options.name, &summary, &stats);
+		print_stat_json(&wheel, &stats);
 	else
-		print_stat(request->options.name, &summary, &stats);
+		print_stat(&wheel, &stats);
 	return STATUS_YES;
 }

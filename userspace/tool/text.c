@@ -17,6 +17,7 @@ static const char *const clocks[] = {
 	[TWHEEL_CLOCK_MONOTONIC] = "monotonic",
 	[TWHEEL_CLOCK_BOOTTIME] = "boottime",
 	[TWHEEL_CLOCK_MANUAL] = "manual",
+	[TWHEEL_CLOCK_REALTIME] = "realtime",
 };
 
 /* Largest first. The first name is the one that is printed. */
@@ -59,6 +60,14 @@ char *put_digits(char *end, uint64_t number, size_t width)
 char *put_number(char *end, uint64_t number)
 {
 	return put_digits(end, number, 1);
+}
+
+struct text format_number(uint64_t number)
+{
+	struct text text;
+
+	*put_number(text.s, number) = '\0';
+	return text;
 }
 
 char *put_deadline(char *end, int64_t ns)
@@ -209,12 +218,21 @@ struct text format_duration(int64_t ns)
 	return text;
 }
 
+const char *check_name(const char *text)
+{
+	size_t length = strspn(text, TWHEEL_NAME_CHARS);
+
+	if (!length || length > TWHEEL_NAME_MAX || text[length])
+		return "a wheel's name is 1 to 63 letters, digits, '_' and '-'";
+	return NULL;
+}
+
 const char *parse_clock(const char *text, uint32_t *clock)
 {
 	for (*clock = 0; *clock < COUNT(clocks); ++*clock)
 		if (is_word(text, clocks[*clock]))
 			return NULL;
-	return "expected monotonic, boottime or manual";
+	return "expected monotonic, boottime, realtime or manual";
 }
 
 const char *format_clock(uint32_t clock)

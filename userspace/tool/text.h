@@ -37,6 +37,7 @@ static inline const char *skip_space(const char *text)
 bool is_word(const char *text, const char *word);
 int64_t fraction_of(const char *digits, size_t count, int64_t unit);
 
+const char *check_name(const char *text);
 const char *parse_number(const char *text, uint64_t *number);
 const char *parse_deadline(const char *text, int64_t *ns);
 const char *parse_duration(const char *text, int64_t *ns);
@@ -50,6 +51,7 @@ char *put_number(char *end, uint64_t number);
 char *put_deadline(char *end, int64_t ns);
 char *put_duration(char *end, int64_t ns);
 
+struct text format_number(uint64_t number);
 struct text format_duration(int64_t ns);
 struct text format_slots(const uint16_t slots[8]);
 const char *format_clock(uint32_t clock);

@@ -1,179 +1,98 @@
 // SPDX-License-Identifier: MIT
-/* Single timers, and their events. */
 
 #include <errno.h>
-#include <poll.h>
-#include <signal.h>
-#include <sys/param.h>
-#include <sys/timerfd.h>
-#include <unistd.h>
 
-#include "tool.h"
+#include "report.h"
+#include "text.h"
+#include "timers.h"
+#include "wheel.h"
 
-/* This many lines fit in PIPE_BUF, so writing them to a writable pipe does not block. */
-#define TAKE_BATCH	40
+#define OTHER_CONDITIONS \
+	(TWHEEL_IF_PENDING | TWHEEL_IF_EARLIER | TWHEEL_IF_NOT_DUE | TWHEEL_IF_DEADLINE)
 
-static noreturn void quit_because_key(const struct request *request, const char *reason)
+static const char *failed_condition(int result)
 {
-	quit(STATUS_NO, "%s: key %" PRIu64 " %s", request->options.name, request->op.key, reason);
-}
-
-static enum status apply(const struct request *request, uint16_t opcode, uint16_t flags)
-{
-	struct twheel_op op = request->op;
-	int result;
-
-	op.opcode = opcode;
-	op.flags |= flags;
-	result = twheel_apply(open_wheel(request, 0), &op);
 	switch (-result) {
 	case ENOENT:
-		quit_because_key(request, "is not pending");
+		return "is not pending";
 	case EEXIST:
-		quit_because_key(request, "is pending already");
+		return "is pending already";
 	case EALREADY:
-		quit_because_key(request, "is due no later already");
+		return "is due no later already";
 	case ESTALE:
-		quit_because_key(request, "has another deadline");
-	case EINVAL:
-		quit(STATUS_ERROR, "--if-absent goes with no other condition");
+		return "has another deadline";
+	case ETIME:
+		return "is due already";
+	default:
+		return NULL;
 	}
-	check(request, result);
+}
+
+static enum status apply(const struct wheel *wheel, struct twheel_op op, uint16_t opcode,
+			 uint16_t flags)
+{
+	int result;
+
+	if (op.flags & TWHEEL_ABSOLUTE && !wheel_is_realtime(wheel))
+		quit(STATUS_ERROR,
+		     "%s: --at needs a wheel created with --clock realtime, and this one's clock is %s; create such a wheel, or give a duration",
+		     wheel->name, format_clock(wheel->info.settings.clock));
+	op.opcode = opcode;
+	op.flags |= flags;
+	result = twheel_apply(wheel->handle, &op);
+	if (failed_condition(result))
+		quit(STATUS_NO, "%s: key %" PRIu64 " %s", wheel->name, op.key,
+		     failed_condition(result));
+	if (result == -EINVAL && flags & TWHEEL_RENEW)
+		quit(STATUS_ERROR, "%s: key %" PRIu64 " has no lease: see \"twheel move\"",
+		     wheel->name, op.key);
+	check(wheel->name, result);
 	return STATUS_YES;
 }
 
 enum status command_add(const struct request *request)
 {
-	return apply(request, TWHEEL_OP_ADD, 0);
+	struct wheel wheel = wheel_open(request->name, 0);
+
+	if (request->op.flags & TWHEEL_IF_ABSENT && request->op.flags & OTHER_CONDITIONS)
+		quit(STATUS_ERROR, "--if-absent goes with no other condition");
+	return apply(&wheel, request->op, TWHEEL_OP_ADD, 0);
+}
+
+enum status command_move(const struct request *request)
+{
+	struct wheel wheel = wheel_open(request->name, 0);
+
+	return apply(&wheel, request->op, TWHEEL_OP_ADD, TWHEEL_MOVE);
+}
+
+enum status command_renew(const struct request *request)
+{
+	struct wheel wheel = wheel_open(request->name, 0);
+
+	return apply(&wheel, request->op, TWHEEL_OP_ADD, TWHEEL_RENEW);
+}
+
+/* Is this cancel a loop's acknowledgment of one run of a periodic job? */
+static bool acknowledges_a_period(const struct wheel *wheel, const struct twheel_op *op)
+{
+	struct twheel_entry entry;
+
+	if (!(op->flags & TWHEEL_IF_DEADLINE) ||
+	    !check(wheel->name, twheel_query(wheel->handle, op->key, &entry)))
+		return false;
+	return entry.period_ns && !(entry.flags & TWHEEL_ENTRY_LEASE) && entry.attempts &&
+	       op->if_deadline < entry.deadline;
 }
 
 enum status command_cancel(const struct request *request)
 {
-	return apply(request, TWHEEL_OP_CANCEL, TWHEEL_IF_PENDING);
-}
+	struct wheel wheel = wheel_open(request->name, 0);
 
-static void print_entry(const struct twheel_entry *entry, int64_t now, bool json)
-{
-	const char *kind = entry->flags & TWHEEL_ENTRY_LEASE ? "lease" : "every";
-	int64_t left;
-
-	if (entry->deadline == TWHEEL_NEVER || __builtin_sub_overflow(entry->deadline, now, &left))
-		left = entry->deadline;
-	if (json) {
-		printf("{\"key\":\"%" PRIu64 "\",\"deadline_ns\":\"%" PRId64 "\"", entry->key,
-		       entry->deadline);
-		printf(",\"left_ns\":\"%" PRId64 "\",\"expired\":%s", left,
-		       entry->flags & TWHEEL_ENTRY_EXPIRED ? "true" : "false");
-		if (entry->period_ns)
-			printf(",\"%s_ns\":\"%" PRId64 "\"", kind, entry->period_ns);
-		puts("}");
-		return;
+	if (acknowledges_a_period(&wheel, &request->op)) {
+		warning("%s: key %" PRIu64 " is periodic and goes on; a cancel without --if-deadline ends it",
+			wheel.name, request->op.key);
+		return STATUS_YES;
 	}
-
-	printf("%" PRIu64 " %" PRId64 " %s%s", entry->key, entry->deadline,
-	       left > 0 && left != TWHEEL_NEVER ? "in " : "",
-	       left > 0 ? format_duration(left).s : "due");
-	if (entry->period_ns)
-		printf(" %s %s", kind, format_duration(entry->period_ns).s);
-	putchar('\n');
-}
-
-enum status command_get(const struct request *request)
-{
-	struct twheel *wheel = open_wheel(request, TWHEEL_READ_ONLY);
-	struct twheel_entry entry;
-
-	if (!check(request, twheel_query(wheel, request->op.key, &entry)))
-		quit_because_key(request, "is not pending");
-	print_entry(&entry, twheel_now(wheel), request->json);
-	return STATUS_YES;
-}
-
-enum status command_ls(const struct request *request)
-{
-	struct twheel *wheel = open_wheel(request, TWHEEL_READ_ONLY);
-	struct timer_list list = list_timers(request, wheel);
-	int64_t now = twheel_now(wheel);
-
-	for (size_t i = 0; i < list.count; i++)
-		print_entry(&list.entries[i], now, request->json);
-	return STATUS_YES;
-}
-
-static void print_event(const struct twheel_event *event, bool json)
-{
-	if (json)
-		printf("{\"key\":\"%" PRIu64 "\",\"deadline_ns\":\"%" PRId64 "\"", event->key,
-		       event->deadline);
-	else
-		printf("%" PRIu64 " %" PRId64, event->key, event->deadline);
-	printf(json ? ",\"count\":%" PRIu64 "}\n" : " %" PRIu64 "\n", event->count);
-}
-
-/* Signals wait, so that an event that was taken is also printed. */
-static int take_batch(const struct request *request, struct twheel *wheel, size_t max)
-{
-	struct twheel_event events[TAKE_BATCH];
-	sigset_t all, old;
-	int count;
-
-	sigfillset(&all);
-	sigprocmask(SIG_SETMASK, &all, &old);
-	count = check(request, twheel_wait(wheel, events, max, 0));
-	for (int i = 0; i < count; i++)
-		print_event(&events[i], request->json);
-	flush_output();
-	sigprocmask(SIG_SETMASK, &old, NULL);
-	return count;
-}
-
-/* A descriptor that becomes readable after @ns. */
-static int start_timeout(int64_t ns)
-{
-	struct itimerspec after = { .it_value = { ns / TWHEEL_SEC, ns % TWHEEL_SEC } };
-	int fd = timerfd_create(CLOCK_MONOTONIC, 0);
-
-	if (fd < 0 || timerfd_settime(fd, 0, &after, NULL))
-		quit(STATUS_ERROR, "cannot set the timeout: %m");
-	return fd;
-}
-
-/* Wait until there are events and room to print them. False if no more will be printed. */
-static bool await_events(const struct twheel *wheel, int timeout_fd, bool block)
-{
-	struct pollfd fds[] = {
-		{ .fd = STDOUT_FILENO },
-		{ .fd = timeout_fd, .events = POLLIN },
-		{ .fd = twheel_fd(wheel), .events = POLLIN },
-	};
-
-	poll(fds, 3, block ? -1 : 0);
-	fds[0].events = POLLOUT;
-	poll(fds, 2, -1);
-	/* Watching the output keeps "take | head" from taking what nobody will read. */
-	return fds[0].revents == POLLOUT;
-}
-
-static bool timed_out(int timeout_fd)
-{
-	return poll(&(struct pollfd){ .fd = timeout_fd, .events = POLLIN }, 1, 0);
-}
-
-enum status command_take(const struct request *request)
-{
-	struct twheel *wheel = open_wheel(request, 0);
-	int timeout_fd = start_timeout(request->timeout_ns);
-	bool limited = request->count != UINT64_MAX, more = true;
-	uint64_t taken = 0;
-
-	while (taken < request->count && more) {
-		int count;
-
-		if (!await_events(wheel, timeout_fd, request->timeout_ns))
-			break;
-		count = take_batch(request, wheel, MIN(request->count - taken, TAKE_BATCH));
-		taken += count;
-		more = request->timeout_ns ? !timed_out(timeout_fd) : count == TAKE_BATCH;
-	}
-	return (limited ? taken == request->count : taken) ? STATUS_YES : STATUS_NO;
+	return apply(&wheel, request->op, TWHEEL_OP_CANCEL, TWHEEL_IF_PENDING);
 }

@@ -1,0 +1,58 @@
+// SPDX-License-Identifier: MIT
+
+#include <errno.h>
+#include <stdlib.h>
+
+#include "timer_list.h"
+
+#define LIST_BATCH	4096
+
+struct twheel_entry *timer_list_reserve(struct timer_list *list, size_t more)
+{
+	if (list->room - list->count < more) {
+		size_t room = 2 * list->room + more;
+		void *entries = reallocarray(list->entries, room, sizeof(*list->entries));
+
+		if (!entries)
+			return NULL;
+		list->entries = entries;
+		list->room = room;
+	}
+	return &list->entries[list->count];
+}
+
+static int by_deadline(const void *left, const void *right)
+{
+	const struct twheel_entry *a = left, *b = right;
+
+	if (a->deadline != b->deadline)
+		return a->deadline < b->deadline ? -1 : 1;
+	return (a->key > b->key) - (a->key < b->key);
+}
+
+int timer_list_read(struct timer_list *list, struct twheel *wheel)
+{
+	uint64_t cursor = 0;
+	int count;
+
+	do {
+		struct twheel_entry *room = timer_list_reserve(list, LIST_BATCH);
+
+		count = room ? twheel_list(wheel, &cursor, room, LIST_BATCH) : -ENOMEM;
+		if (count < 0)
+			return count;
+		list->count += count;
+	} while (count);
+	qsort(list->entries, list->count, sizeof(*list->entries), by_deadline);
+	return 0;
+}
+
+void timer_list_shift(struct timer_list *list, int64_t ns)
+{
+	for (size_t i = 0; i < list->count; i++) {
+		int64_t *deadline = &list->entries[i].deadline;
+
+		if (*deadline != TWHEEL_NEVER && __builtin_add_overflow(*deadline, ns, deadline))
+			*deadline = ns < 0 ? INT64_MIN : TWHEEL_NEVER;
+	}
+}
