@@ -12,6 +12,7 @@ RELEASE = $(or $(shell sed -n 's/.*UTS_RELEASE "\(.*\)"/\1/p' \
 MODULE_PATH = /lib/modules/$(RELEASE)/updates/twheel.ko
 DKMS_PATH := /usr/src/twheel-$(VERSION)
 MODULE_SOURCES := Kbuild uapi/linux/twheel.h $(wildcard module/*.[ch] module/core/*.[ch])
+UNITS := twheel@.service twheel-dump@.service twheel-dump@.timer
 CALLS = $(shell sed -n 's/^\t\(twheel_.*\);/\1/p' userspace/lib/libtwheel.map)
 
 FILL_IN = sed -e 's|@VERSION@|$(VERSION)|g' -e 's|@PREFIX@|$(PREFIX)|' -e 's|@LIBDIR@|$(LIBDIR)|'
@@ -52,6 +53,8 @@ install-userspace: $(STATIC_LIB) $(SHARED_LIB) $(TOOL) man ## headers, library, 
 install-system:
 	$(PUT) packaging/modules-load.conf "$(DESTDIR)$(CONFDIR)/modules-load.d/twheel.conf"
 	$(PUT) -t "$(DESTDIR)$(CONFDIR)/udev/rules.d" packaging/60-twheel.rules
+	for unit in $(UNITS); do $(FILL_IN) packaging/systemd/$$unit | \
+		$(PUT) /dev/stdin "$(DESTDIR)$(CONFDIR)/systemd/system/$$unit" || exit; done
 
 install-dkms: install-system ## the module through DKMS, which rebuilds it for each new kernel
 	for file in $(MODULE_SOURCES); do $(PUT) $$file "$(DESTDIR)$(DKMS_PATH)/$$file"; done
@@ -59,6 +62,7 @@ install-dkms: install-system ## the module through DKMS, which rebuilds it for e
 	$(call live,dkms install twheel/$(VERSION) -k $(KVER))
 
 INSTALLED = $(MODULE_PATH) $(addprefix $(CONFDIR)/,modules-load.d/twheel.conf udev/rules.d/60-twheel.rules) \
+	$(addprefix $(CONFDIR)/systemd/system/,$(UNITS)) \
 	$(addprefix $(LIBDIR)/,$(notdir $(STATIC_LIB) $(SHARED_LIB)) $(SONAME) libtwheel.so pkgconfig/twheel.pc) \
 	$(addprefix $(PREFIX)/,bin/twheel include/twheel.h include/linux/twheel.h \
 		share/bash-completion/completions/twheel share/man/man1/twheel.1 share/man/man4/twheel.4 \

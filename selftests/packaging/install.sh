@@ -50,6 +50,14 @@ run_installed()
 	same "$version" "$(flags "$1" --modversion)"
 }
 
+# has_units LIB TOOL: the systemd units are under LIB, and run TOOL.
+has_units()
+{
+	has "^ExecStop=$2 remove" "$(cat "$1/systemd/system/twheel@.service")"
+	has "^ExecStart=$2 dump" "$(cat "$1/systemd/system/twheel-dump@.service")"
+	test -f "$1/systemd/system/twheel-dump@.timer"
+}
+
 test_packages_build_and_pass_lintian()
 {
 	local deb
@@ -60,6 +68,7 @@ test_packages_build_and_pass_lintian()
 	for deb in "$scratch"/build/*.deb; do
 		dpkg -x "$deb" "$packaged"
 	done
+	has_units "$packaged/usr/lib" /usr/bin/twheel
 }
 
 test_dkms_builds_for_the_kernel_it_is_asked_for()
@@ -88,7 +97,9 @@ test_a_clone_installs_and_uninstalls()
 	make=(make -C "$scratch/clone" -j"$(nproc)" KDIR="$kernel_build" DESTDIR="$root" PREFIX=/opt/tw)
 	git clone -q "file://$top" "$scratch/clone"
 	quietly "${make[@]}" install
-	test -f "$root/opt/tw/lib/modules-load.d/twheel.conf" -a -f "$root/opt/tw/lib/udev/rules.d/60-twheel.rules"
+	test -f "$root/opt/tw/lib/modules-load.d/twheel.conf"
+	test -f "$root/opt/tw/lib/udev/rules.d/60-twheel.rules"
+	has_units "$root/opt/tw/lib" /opt/tw/bin/twheel
 	run_installed "$root" 6.12 "$(echo "$root"/lib/modules/6.12*/updates/twheel.ko)"
 	quietly "${make[@]}" install-dkms
 	quietly "${make[@]}" uninstall
@@ -138,9 +149,15 @@ test_bash_completes()
 {
 	# shellcheck source=packaging/twheel.bash
 	. "$packaged/usr/share/bash-completion/completions/twheel"
-	same 'remove restore' "$(completions re)"
+	same 'remove renew restore' "$(completions re)"
 	same '--timeout' "$(completions take jobs --t)"
 	same boottime "$(completions create jobs --clock b)"
+	same realtime "$(completions create jobs --clock r)"
+	same '--at' "$(completions move jobs 1 --a)"
+	same '-n --timeout --max-attempts' "$(completions run jobs -)"
+	same root "$(completions create jobs --owner roo)"
+	same "$top/Makefile" "$(completions dump jobs -o "$top/Makef")"
+	same _twheel "$(completions run jobs -- _twhee)"
 }
 
 set +e

@@ -1,7 +1,8 @@
 #!/bin/bash
 # SPDX-License-Identifier: MIT
 #
-# fetch.sh NAME: put a kernel, "source" or "busybox-ARCH" in the cache; print its directory.
+# fetch.sh NAME: put a kernel, "source", "systemd" or "busybox-ARCH" in the cache, and print
+# its directory.
 #
 # A kernel's directory holds "vmlinuz" and "build", the tree to compile modules against.
 # Packages are only unpacked, through an apt configuration of our own: installing kernel
@@ -98,15 +99,20 @@ debian_kernel()
 	sed -Ei "s|([ =])/usr/src/|\1$dir/root/usr/src/|" "$dir/build/Makefile"
 }
 
-# A newer Debian's kernel needs that Debian's compiler and C library: see kmake.sh.
-toolchain()
+# unpack_with_dependencies PACKAGE...
+unpack_with_dependencies()
 {
 	local packages
 
-	mapfile -t packages < <(apt-get "${apt[@]}" -s install gcc gcc-14 make libelf1t64 libdw1t64 \
-		libssl3t64 pahole dash bash coreutils findutils diffutils grep sed mawk |
-		awk '$1 == "Inst" { print $2 }')
+	mapfile -t packages < <(apt-get "${apt[@]}" -s install "$@" | awk '$1 == "Inst" { print $2 }')
 	unpack "${packages[@]}"
+}
+
+# A newer Debian's kernel needs that Debian's compiler and C library: see kmake.sh.
+toolchain()
+{
+	unpack_with_dependencies gcc gcc-14 make libelf1t64 libdw1t64 libssl3t64 pahole dash bash \
+		coreutils findutils diffutils grep sed mawk
 	ln -s mawk "$dir/root/usr/bin/awk"
 	touch "$dir/own-toolchain"
 }
@@ -128,6 +134,14 @@ busybox()
 	use_apt "$1" bookworm
 	unpack busybox-static
 	mv "$dir/root/bin/busybox" "$dir"
+}
+
+# A root directory for a guest that runs systemd and udevd.
+systemd_root()
+{
+	use_apt amd64 bookworm bookworm-security
+	unpack_with_dependencies systemd udev kmod util-linux bsdutils
+	rm -rf "$dir"/root/usr/{share,lib/*/gconv,lib/udev/hwdb.d}
 }
 
 debug_kernel()
@@ -158,6 +172,7 @@ if [ "$(cat "$dir/done" 2>/dev/null)" != "$recipe" ]; then
 	7.3) steps=('debian_kernel amd64 cloud trixie-backports' 'use_apt amd64 trixie' toolchain) ;;
 	debug) steps=(debug_kernel) ;;
 	busybox-*) steps=("busybox ${name#*-}") ;;
+	systemd) steps=(systemd_root) ;;
 	source) steps=(kernel_source) ;;
 	*) die "no kernel '$name': choose 6.1, 6.12, rt, 7.3, arm64 or debug" ;;
 	esac
