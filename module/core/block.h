@@ -77,41 +77,53 @@ struct tw_block {
 	struct tw_timer timers[TW_BLOCK_TIMERS];
 };
 
-/* The way to all the parts of one timer. */
+/* The way to one timer. @cell means nothing in a wheel that has no cells. */
 struct tw_ref {
-	struct tw_block *block;
+	struct tw_timer *timer;
+	struct twheel_cell *cell;
 	u32 id;
 };
+
+/* Stands in for a block that does not exist. Its timers are vacant, and it is never written. */
+extern const struct tw_block tw_no_block;
 
 static inline bool tw_id_is_pooled(u32 id)
 {
 	return id & TWHEEL_POOL_FIRST;
 }
 
-/* For an id that has had a block. Its block is NULL if that has been freed since. */
+static inline struct tw_ref tw_ref_in(const struct tw_block *block, u32 id)
+{
+	size_t i = id % TW_BLOCK_TIMERS;
+
+	return (struct tw_ref){
+		.timer = (struct tw_timer *)&block->timers[i],
+		.cell = (void *)((unsigned long)block->cells + i * sizeof(struct twheel_cell)),
+		.id = id,
+	};
+}
+
+/* For an id that has had a block, which may have been freed since. */
 static inline struct tw_ref tw_ref_to(const struct tw_table *blocks, u32 id)
 {
-	return (struct tw_ref){ *tw_table_link(blocks, id / TW_BLOCK_TIMERS), id };
+	const struct tw_block *block = *tw_table_link(blocks, id / TW_BLOCK_TIMERS);
+
+	return tw_ref_in(likely(block) ? block : &tw_no_block, id);
 }
 
-static inline struct tw_timer *tw_timer_of(struct tw_ref ref)
+static inline struct tw_block *tw_block_of(struct tw_ref ref)
 {
-	return &ref.block->timers[ref.id % TW_BLOCK_TIMERS];
-}
-
-static inline struct twheel_cell *tw_cell_of(struct tw_ref ref)
-{
-	return &ref.block->cells[ref.id % TW_BLOCK_TIMERS];
+	return container_of(ref.timer - ref.id % TW_BLOCK_TIMERS, struct tw_block, timers[0]);
 }
 
 static inline struct twheel_node *tw_node_of(struct tw_ref ref)
 {
-	return &ref.block->nodes[ref.id % TW_BLOCK_TIMERS];
+	return &tw_block_of(ref)->nodes[ref.id % TW_BLOCK_TIMERS];
 }
 
 static inline struct tw_repeat **tw_repeat_page_of(struct tw_ref ref)
 {
-	return &ref.block->repeats[ref.id % TW_BLOCK_TIMERS / TW_REPEATS_PER_PAGE];
+	return &tw_block_of(ref)->repeats[ref.id % TW_BLOCK_TIMERS / TW_REPEATS_PER_PAGE];
 }
 
 static inline struct tw_repeat *tw_repeat_of(struct tw_ref ref)

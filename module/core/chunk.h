@@ -23,7 +23,7 @@
 struct tw_entry {
 	u32 id;
 	u32 tag;
-};
+} __aligned(8);
 
 /* A ring of chunks with no list head, so the oldest follows the newest. NULL if empty. */
 struct tw_queue {
@@ -84,18 +84,31 @@ static inline u64 tw_queue_earliest(const struct tw_queue *queue)
 	return queue->newest ? queue->newest->earliest : TW_NO_TICK;
 }
 
-static inline bool tw_queue_has_room(const struct tw_queue *queue)
+/* Where to start, to go through a chunk oldest first if @order is 1, or newest first if -1. */
+static inline const struct tw_entry *tw_chunk_first(const struct tw_chunk *chunk, long order)
 {
-	return likely(queue->newest && queue->newest->count < TW_CHUNK_ENTRIES);
+	return order > 0 ? chunk->entries : &chunk->entries[chunk->count - 1];
 }
 
-/* After tw_queue_has_room() or tw_queue_extend(). Returns the chunk that took the entry. */
-static inline struct tw_chunk *tw_queue_push(struct tw_queue *queue, struct tw_entry entry)
+/* @chunk is a queue's newest, or NULL. */
+static inline bool tw_chunk_has_room(const struct tw_chunk *chunk)
+{
+	return likely(chunk && chunk->count < TW_CHUNK_ENTRIES);
+}
+
+static inline void tw_chunk_push(struct tw_chunk *chunk, struct tw_entry entry)
+{
+	chunk->entries[chunk->count++] = entry;
+}
+
+static inline void tw_queue_push(struct tw_chunk_pool *pool, struct tw_queue *queue,
+				 struct tw_entry entry)
 {
 	struct tw_chunk *chunk = queue->newest;
 
-	chunk->entries[chunk->count++] = entry;
-	return chunk;
+	if (!tw_chunk_has_room(chunk))
+		chunk = tw_queue_extend(pool, queue);
+	tw_chunk_push(chunk, entry);
 }
 
 /* After tw_chunk_detach(). */

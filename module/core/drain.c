@@ -19,59 +19,64 @@
 /* Entries for each barrier. */
 #define TW_DRAIN_BATCH	32u
 
+/* A slot of the log, with its timer looked up. */
+struct tw_logged {
+	struct tw_timer *timer;
+	struct twheel_cell *cell;
+	u32 slot;
+};
+
+/* Take up to a batch of entries from the log, and stamp their cells. Returns the list's end. */
+static struct tw_logged *tw_drain_stamp(struct tw_engine *engine, struct tw_logged *list)
+{
+	struct tw_log *log = &engine->log;
+	u64 position = log->head, end = position + min(log->offered, TW_DRAIN_BATCH);
+	struct twheel_log *shared = log->shared;
+	u64 stamp = ++engine->store.stamp;
+
+	for (; position < end; position++) {
+		u64 slot = atomic64_read(tw_log_slot(shared, position));
+		const struct tw_block *block;
+		struct tw_ref ref;
+
+		if (unlikely(slot == tw_log_offer_of(position)))
+			break;
+		block = tw_store_block(&engine->store, tw_log_cell(slot));
+		if (unlikely(!block))
+			continue;
+		ref = tw_ref_in(block, tw_log_cell(slot));
+		prefetch(ref.timer);
+		tw_cell_stamp(ref.cell, stamp);
+		*list++ = (struct tw_logged){ ref.timer, ref.cell, slot };
+	}
+	log->offered -= position - log->head;
+	log->head = position;
+	return list;
+}
+
 /*
  * A cancelled cell is filed like an armed one, since it can be armed again for its
  * deadline with no new entry in the log.
  */
-static void tw_drain_cell(struct tw_engine *engine, struct tw_ref ref, bool in_order,
-			  s64 soonest)
+static void tw_drain_cell(struct tw_engine *engine, const struct tw_logged *logged, s64 soonest)
 {
-	const struct tw_timer *timer = tw_timer_of(ref);
-	u64 word = tw_cell_read(tw_cell_of(ref));
+	struct tw_ref ref = { logged->timer, logged->cell, tw_log_cell(logged->slot) };
+	u64 word = tw_cell_read(ref.cell);
 	s64 deadline = tw_word_deadline(word);
 
-	if (!tw_timer_is_open(engine, ref) || word == TWHEEL_CELL_VACANT)
-		return;
-	if (timer->tag == TW_VACANT)
+	if (ref.timer->tag == TW_VACANT) {
+		if (word == TWHEEL_CELL_VACANT || !tw_store_open_when_vacant(&engine->store, ref.id))
+			return;
 		engine->timers++;
-	else if (deadline >= timer->deadline && !in_order)
+	} else if ((deadline >= ref.timer->deadline && !(logged->slot & TWHEEL_LOG_IN_ORDER)) ||
+		   !(ref.timer->tag & TW_OPEN)) {
 		return;
+	}
 
-	trace_twheel_add(engine->id, tw_key_of(ref), deadline, 0);
+	if (trace_twheel_add_enabled())
+		trace_twheel_add(engine->id, tw_key_of(ref), deadline, 0);
 	/* Only a writer that ignores the horizon can name a tick that has expired. */
 	tw_timer_enqueue(engine, ref, max(deadline, soonest), TW_OPEN);
-}
-
-static unsigned int tw_drain_batch(struct tw_engine *engine, s64 soonest)
-{
-	struct tw_block *blocks[TW_DRAIN_BATCH];
-	struct tw_log log = engine->log;
-	u32 max = min(log.offered, TW_DRAIN_BATCH), count;
-	u64 stamp = ++engine->store.stamp;
-	u32 slots[TW_DRAIN_BATCH];
-
-	for (count = 0; count < max; count++, log.head++) {
-		u64 slot = tw_log_peek(&log);
-		struct tw_ref ref = tw_store_ref(&engine->store, tw_log_cell(slot));
-
-		if (slot == log.head << TWHEEL_LOG_POSITION_SHIFT)
-			break;
-		slots[count] = slot;
-		blocks[count] = ref.block;
-		if (likely(ref.block)) {
-			prefetch(tw_timer_of(ref));
-			tw_cell_stamp(tw_cell_of(ref), stamp);
-		}
-	}
-	engine->log.head += count;
-	engine->log.offered -= count;
-
-	smp_mb(); /* see the top of the file */
-	for (u32 i = 0; i < count; i++)
-		if (likely(blocks[i]))
-			tw_drain_cell(engine, (struct tw_ref){ blocks[i], tw_log_cell(slots[i]) },
-				      slots[i] & TWHEEL_LOG_IN_ORDER, soonest);
-	return count;
 }
 
 /* Offer writers as much of the log as there is memory for. */
@@ -89,12 +94,18 @@ unsigned int tw_drain_entries(struct tw_engine *engine)
 {
 	s64 soonest = max_t(s64, tw_engine_time_of(engine, engine->wheel.cursor) + 1, 0);
 	struct tw_log *log = &engine->log;
-	unsigned int drained = 0;
+	struct tw_logged list[TW_DRAIN_BATCH];
+	unsigned int drained = log->offered;
 
 	soonest = min(soonest, TWHEEL_TIME_MAX);
 	do {
-		drained += tw_drain_batch(engine, soonest);
+		const struct tw_logged *end = tw_drain_stamp(engine, list);
+
+		smp_mb(); /* see the top of the file */
+		for (const struct tw_logged *logged = list; logged < end; logged++)
+			tw_drain_cell(engine, logged, soonest);
 	} while (tw_log_has_entry(log));
+	drained -= log->offered;
 
 	if (drained == log->window)
 		log->window = min(4 * log->window, (u32)TWHEEL_LOG_SLOTS);

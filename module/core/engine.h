@@ -124,9 +124,7 @@ static inline void tw_engine_set_time(struct tw_engine *engine, s64 now)
 /* The wheel's tick for a deadline in [0, TWHEEL_TIME_MAX]. */
 static inline u64 tw_engine_tick_of(const struct tw_engine *engine, s64 deadline)
 {
-	u64 tick = tw_tick_of(deadline, engine->settings.tick_ns) + engine->skew;
-
-	return min(tick, engine->wheel.last);
+	return tw_tick_of(deadline, engine->settings.tick_ns) + engine->skew;
 }
 
 static inline s64 tw_engine_time_of(const struct tw_engine *engine, u64 tick)

@@ -1,11 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
 
 #include "events.h"
-#include "timer.h"
 
 static u64 tw_periods_passed(const struct tw_engine *engine, struct tw_ref ref)
 {
-	return tw_periods_due(tw_timer_of(ref)->deadline, tw_repeat_of(ref)->period,
+	return tw_periods_due(ref.timer->deadline, tw_repeat_of(ref)->period,
 			      tw_engine_last_tick_ns(engine));
 }
 
@@ -14,12 +13,14 @@ static u16 tw_next_attempt(const struct tw_repeat *repeat)
 	return repeat->attempts + (repeat->attempts < U16_MAX);
 }
 
-static void tw_describe_repeat(const struct tw_engine *engine, struct tw_ref ref,
-			       struct twheel_event *event)
+static noinline void tw_describe_repeat(const struct tw_engine *engine, u32 id,
+					struct twheel_event *event)
 {
+	struct tw_ref ref = tw_ref_to(&engine->store.blocks, id);
+
 	event->token = tw_repeat_of(ref)->token;
 	event->attempt = tw_next_attempt(tw_repeat_of(ref));
-	if (tw_timer_of(ref)->tag & TW_LEASE) {
+	if (ref.timer->tag & TW_LEASE) {
 		event->flags = TWHEEL_EVENT_LEASE;
 	} else {
 		event->flags = TWHEEL_EVENT_PERIODIC;
@@ -58,21 +59,23 @@ unsigned int tw_engine_peek(struct tw_engine *engine, struct tw_events *batch, s
 
 	if (!list_empty(&chunk->link))
 		tw_chunk_prefetch(list_next_entry(chunk, link));
-	tw_entries_fetch_cells(engine, chunk->entries, count, batch->blocks);
 	for (i = 0; i < count; i++) {
 		struct tw_entry entry = chunk->entries[i];
-		struct tw_ref ref = { batch->blocks[i], entry.id };
+		struct tw_ref ref = tw_ref_to(&engine->store.blocks, entry.id);
 
 		if (unlikely(!tw_entry_is_current(entry, ref)))
 			break;
+		prefetch(ref.cell);
+		batch->timers[i] = ref.timer;
+		batch->cells[i] = ref.cell;
 		batch->events[i] = (struct twheel_event){
 			.key = tw_key_of(ref),
-			.deadline = tw_add_saturating(tw_timer_of(ref)->deadline, offset),
+			.deadline = tw_add_saturating(ref.timer->deadline, offset),
 			.count = 1,
 			.attempt = 1,
 		};
 		if (unlikely(entry.tag & TW_REPEATS))
-			tw_describe_repeat(engine, ref, &batch->events[i]);
+			tw_describe_repeat(engine, entry.id, &batch->events[i]);
 	}
 	if (unlikely(!i))
 		tw_skip_stale(engine, chunk);
@@ -83,9 +86,10 @@ unsigned int tw_engine_peek(struct tw_engine *engine, struct tw_events *batch, s
  * Re-arming on the read, not on the expiry, is why a tiny period cannot storm. The new
  * entry takes the room of the one that was read.
  */
-static void tw_timer_repeat(struct tw_engine *engine, struct tw_ref ref)
+static noinline void tw_timer_repeat(struct tw_engine *engine, u32 id)
 {
-	const struct tw_timer *timer = tw_timer_of(ref);
+	struct tw_ref ref = tw_ref_to(&engine->store.blocks, id);
+	const struct tw_timer *timer = ref.timer;
 	struct tw_repeat *repeat = tw_repeat_of(ref);
 	s64 next;
 
@@ -108,11 +112,14 @@ void tw_engine_consume(struct tw_engine *engine, const struct tw_events *batch, 
 {
 	struct tw_chunk *chunk = tw_queue_oldest(&engine->ready);
 
+	if (tw_id_is_pooled(chunk->entries[0].id))
+		tw_index_prefetch(&engine->store.index, &batch->events[0].key,
+				  sizeof(batch->events[0]), count);
 	for (u32 i = 0; i < count; i++) {
-		struct tw_ref ref = { batch->blocks[i], chunk->entries[i].id };
+		struct tw_ref ref = { batch->timers[i], batch->cells[i], chunk->entries[i].id };
 
 		if (unlikely(chunk->entries[i].tag & TW_REPEATS))
-			tw_timer_repeat(engine, ref);
+			tw_timer_repeat(engine, ref.id);
 		else
 			tw_timer_end(engine, ref);
 	}

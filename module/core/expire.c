@@ -6,93 +6,159 @@
 /* Finding a queue to work on, or a new chunk, costs about as much as this many timers. */
 #define TW_CHUNK_COST	3
 
-/* The wheel has reached an entry. Its cell may have cancelled or postponed it since. */
-static inline void tw_expire_entry(struct tw_engine *engine, struct tw_entry entry,
-				   struct tw_ref ref, s64 cursor_ns)
+/*
+ * The cursor has reached a timer, which closes its cell. Returns false if the cell had
+ * cancelled or postponed it, or the wall clock has stepped back, and sees to that.
+ */
+static inline bool tw_timer_is_due(struct tw_engine *engine, const struct tw_fetched *fetched,
+				   s64 cursor_ns)
 {
-	struct tw_timer *timer;
+	struct tw_ref ref = tw_fetched_ref(fetched);
+	s64 deadline = ref.timer->deadline;
+	u64 word;
 
-	if (!tw_entry_is_current(entry, ref)) {
-		engine->entries--;
-		return;
-	}
-	timer = tw_timer_of(ref);
-	if (entry.tag & TW_OPEN) {
-		u64 word = tw_cell_close(tw_cell_of(ref));
-
+	if (fetched->entry.tag & TW_OPEN) {
+		word = tw_cell_close(ref.cell);
 		if (!tw_word_is_armed(word)) {
 			tw_timer_count_visit(engine, ref, -1);
 			tw_timer_end(engine, ref);
 			engine->entries--;
-			return;
+			return false;
 		}
-		timer->deadline = tw_word_deadline(word);
-		if (timer->deadline > cursor_ns) {
-			tw_cell_set(tw_cell_of(ref), word);
-			tw_timer_count_visit(engine, ref, timer->deadline);
+		deadline = tw_word_deadline(word);
+		ref.timer->deadline = deadline;
+		if (deadline > cursor_ns) {
+			tw_cell_set(ref.cell, word);
+			tw_timer_count_visit(engine, ref, deadline);
 		}
 	}
 	/* Judge by the cursor, not the clock, or it would overtake those in between. */
-	if (timer->deadline <= cursor_ns)
-		tw_timer_expire(engine, ref, entry.tag & TW_REPEATS);
-	else
-		tw_wheel_append(&engine->wheel, entry, tw_engine_tick_of(engine, timer->deadline));
+	if (likely(deadline <= cursor_ns))
+		return true;
+	tw_wheel_append(&engine->wheel, fetched->entry, tw_engine_tick_of(engine, deadline));
+	return false;
 }
 
-/* @backwards is for the cascaded part of a slot, whose newest entry is its front. */
-static void tw_expire_chunk(struct tw_engine *engine, const struct tw_chunk *chunk, bool backwards)
+static noinline void tw_expire_chunk(struct tw_engine *engine, const struct tw_chunk *chunk,
+				     long order)
 {
 	s64 cursor_ns = tw_engine_time_of(engine, engine->wheel.cursor);
-	struct tw_block *blocks[TW_CHUNK_ENTRIES];
-	long count = chunk->count, step = backwards ? -1 : 1;
+	struct tw_fetched list[TW_CHUNK_ENTRIES];
+	const struct tw_fetched *end = tw_chunk_fetch(engine, chunk, order, list);
+	u32 expired = 0;
 
-	tw_entries_fetch_cells(engine, chunk->entries, count, blocks);
-	for (long i = backwards ? count - 1 : 0; count--; i += step)
-		tw_expire_entry(engine, chunk->entries[i],
-				(struct tw_ref){ blocks[i], chunk->entries[i].id }, cursor_ns);
+	for (const struct tw_fetched *fetched = list; fetched < end; fetched++) {
+		struct tw_entry entry = fetched->entry;
+
+		if (!tw_entry_is_current(entry, tw_fetched_ref(fetched))) {
+			engine->entries--;
+			continue;
+		}
+		if (!tw_timer_is_due(engine, fetched, cursor_ns))
+			continue;
+		entry.tag = (entry.tag & ~(TW_PLACE | TW_OPEN)) | TW_READY;
+		fetched->timer->tag = entry.tag;
+		tw_queue_push(&engine->wheel.pool, &engine->ready, entry);
+		tw_timer_trace_expiry(engine, tw_fetched_ref(fetched));
+		expired++;
+	}
+	engine->ready_count += expired;
+	engine->expiries += expired;
+}
+
+/**
+ * struct tw_cascade - a slot that is being moved one level down
+ * @start: Its first tick.
+ * @width: Its number of ticks.
+ * @below: The level below.
+ * @slots: The slots there that cover those ticks, which are in a row.
+ * @moved: How many entries have gone there.
+ */
+struct tw_cascade {
+	u64 start;
+	u64 width;
+	struct tw_level *below;
+	struct tw_slot *slots;
+	u32 moved;
+};
+
+/* @below_width is the level's own, given apart so that it can be a constant. */
+static __always_inline void tw_cascade_entry(struct tw_engine *engine, struct tw_cascade *cascade,
+					     struct tw_entry entry, s64 deadline, u64 below_width)
+{
+	u64 tick = tw_engine_tick_of(engine, deadline);
+	unsigned long index;
+
+	/* It was postponed, or the wall clock has stepped back. */
+	if (unlikely(tick - cascade->start >= cascade->width)) {
+		tw_wheel_prepend(&engine->wheel, entry, tick);
+		return;
+	}
+	index = div64_u64(tick - cascade->start, below_width);
+	index = array_index_nospec(index, (unsigned long)cascade->below->ring / 2);
+	tw_level_push(&engine->wheel, cascade->below, &cascade->slots[index].cascaded, entry, tick);
+	cascade->moved++;
+}
+
+static inline struct tw_cascade tw_cascade_begin(struct tw_level *level)
+{
+	u64 start = tw_level_slot_start(level, level->earliest);
+
+	return (struct tw_cascade){
+		.start = start,
+		.width = level->width,
+		.below = level - 1,
+		.slots = tw_level_slot(level - 1, start),
+	};
+}
+
+static inline void tw_cascade_end(struct tw_engine *engine, const struct tw_cascade *cascade)
+{
+	cascade->below->entries += cascade->moved;
+	engine->moves += cascade->moved;
+	trace_twheel_cascade(engine->id, cascade->below->number + 1,
+			     tw_engine_time_of(engine, cascade->start), cascade->moved);
 }
 
 /*
  * On level 0 a timer costs an interrupt on its own tick. So cells are checked early, on
  * the way into level 0, and a whole slot of postponed timers costs one interrupt.
- *
- * @backwards is for the added part of a slot, whose newest entry is its back.
  */
-static void tw_cascade_chunk(struct tw_engine *engine, struct tw_level *level,
-			     const struct tw_chunk *chunk, bool backwards)
+static noinline void tw_cascade_last(struct tw_engine *engine, const struct tw_chunk *chunk,
+				     long order)
 {
-	u64 start = tw_level_slot_start(level, level->earliest);
-	long count = chunk->count, step = backwards ? -1 : 1;
-	struct tw_block *blocks[TW_CHUNK_ENTRIES];
-	struct tw_wheel *wheel = &engine->wheel;
-	bool check_cells = level->number == 1;
-	u32 moved = count;
+	struct tw_cascade cascade = tw_cascade_begin(&engine->wheel.levels[1]);
+	struct tw_fetched list[TW_CHUNK_ENTRIES];
+	const struct tw_fetched *end = tw_chunk_fetch(engine, chunk, order, list);
 
-	if (check_cells)
-		tw_entries_fetch_cells(engine, chunk->entries, count, blocks);
-	else
-		tw_entries_fetch(engine, chunk->entries, count, blocks);
+	for (const struct tw_fetched *fetched = list; fetched < end; fetched++) {
+		struct tw_ref ref = tw_fetched_ref(fetched);
 
-	for (long i = backwards ? count - 1 : 0; count--; i += step) {
-		struct tw_entry entry = chunk->entries[i];
-		struct tw_ref ref = { blocks[i], entry.id };
-		struct tw_level *to = level - 1;
-		u64 tick;
-
-		if (!tw_entry_is_current(entry, ref) || (check_cells && !tw_timer_visit(engine, ref))) {
+		if (tw_entry_is_current(fetched->entry, ref) && tw_timer_visit(engine, ref))
+			tw_cascade_entry(engine, &cascade, fetched->entry, ref.timer->deadline, 1);
+		else
 			engine->entries--;
-			moved--;
-			continue;
-		}
-		tick = tw_engine_tick_of(engine, tw_timer_of(ref)->deadline);
-		if (unlikely(tick - start >= level->width)) {
-			to = tw_wheel_level_for(wheel, tick);
-			moved--;
-		}
-		tw_level_prepend(wheel, to, entry, tick);
 	}
-	engine->moves += moved;
-	trace_twheel_cascade(engine->id, level->number, tw_engine_time_of(engine, start), moved);
+	tw_cascade_end(engine, &cascade);
+}
+
+/* Nothing here is atomic, so the processor overlaps the cache misses by itself. */
+static noinline void tw_cascade_upper(struct tw_engine *engine, struct tw_level *level,
+				      const struct tw_chunk *chunk, long order)
+{
+	const struct tw_entry *entry = tw_chunk_first(chunk, order);
+	struct tw_cascade cascade = tw_cascade_begin(level);
+
+	for (u32 left = chunk->count; left; left--, entry += order) {
+		struct tw_ref ref = tw_ref_to(&engine->store.blocks, entry->id);
+
+		if (tw_entry_is_current(*entry, ref))
+			tw_cascade_entry(engine, &cascade, *entry, ref.timer->deadline,
+					 cascade.below->width);
+		else
+			engine->entries--;
+	}
+	tw_cascade_end(engine, &cascade);
 }
 
 /* Work through one part of @level's first slot. Returns what is left of @budget. */
@@ -104,20 +170,22 @@ static int tw_run_slot(struct tw_engine *engine, struct tw_level *level, int bud
 	struct tw_queue *second = level->number ? &slot->cascaded : &slot->added;
 	struct tw_queue *queue = first->newest ? first : second;
 	struct tw_wheel *wheel = &engine->wheel;
-	bool backwards = queue == first;
+	long order = queue == first ? -1 : 1;
 
 	do {
-		struct tw_chunk *chunk = backwards ? queue->newest : tw_queue_oldest(queue);
+		struct tw_chunk *chunk = order < 0 ? queue->newest : tw_queue_oldest(queue);
 		u32 large_keys = engine->store.index.count;
 
 		if (!list_empty(&chunk->link))
-			tw_chunk_prefetch(backwards ? list_prev_entry(chunk, link) :
+			tw_chunk_prefetch(order < 0 ? list_prev_entry(chunk, link) :
 						      list_next_entry(chunk, link));
 		tw_level_take(wheel, level, chunk);
-		if (level->number)
-			tw_cascade_chunk(engine, level, chunk, backwards);
+		if (level->number == 0)
+			tw_expire_chunk(engine, chunk, order);
+		else if (level->number == 1)
+			tw_cascade_last(engine, chunk, order);
 		else
-			tw_expire_chunk(engine, chunk, backwards);
+			tw_cascade_upper(engine, level, chunk, order);
 		budget -= chunk->count + TW_CHUNK_COST +
 			  (large_keys - engine->store.index.count) * TW_POOLED_COST;
 		tw_chunk_free(&wheel->pool, chunk);

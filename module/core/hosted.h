@@ -32,8 +32,6 @@ typedef int64_t s64;
 #define noinline	__attribute__((__noinline__))
 #define __aligned(n)	__attribute__((__aligned__(n)))
 #define __packed	__attribute__((__packed__))
-#define __acquires(lock)
-#define __releases(lock)
 #define likely(x)	__builtin_expect(!!(x), 1)
 #define unlikely(x)	__builtin_expect(!!(x), 0)
 
@@ -53,6 +51,8 @@ typedef int64_t s64;
 #define swab64(n)		__builtin_bswap64(n)
 #define prefetch(address)	__builtin_prefetch(address)
 #define roundup_pow_of_two(n)	(2UL << ilog2((n) - 1))
+#define round_down(n, step)	((n) & ~((step) - 1))
+#define DIV_ROUND_UP(a, b)	howmany(a, b)
 #define div64_u64(a, b)		((u64)(a) / (u64)(b))
 
 /* The caller and the engine are one process, so there is nothing to keep secret. */
@@ -86,6 +86,7 @@ static inline void tw_no_trace(u64 wheel, ...)
 #define trace_twheel_cascade		tw_no_trace
 #define trace_twheel_expire		tw_no_trace
 #define trace_twheel_visit		tw_no_trace
+#define trace_twheel_add_enabled()	false
 #define trace_twheel_expire_enabled()	false
 #define trace_twheel_visit_enabled()	false
 

@@ -3,7 +3,13 @@
 #include "index.h"
 
 /* How many buckets one call of tw_index_shrink() merges. */
-#define TW_MERGE_BUDGET	64
+#define TW_MERGE_BUDGET	128
+/* How many buckets ahead a split starts to fetch its node. */
+#define TW_LOOK_AHEAD	8
+/* The most keys that tw_index_prefetch() takes. */
+#define TW_PREFETCH_MAX	32u
+/* An index with fewer buckets than this is likely to be in the cache. */
+#define TW_PREFETCH_SIZE	16384
 
 static s64 tw_bucket_page_offset(u32 page)
 {
@@ -61,8 +67,10 @@ static void tw_index_split(struct tw_index *index)
 	u32 number = index->size++;
 	u32 *parent = tw_index_parent(index, number);
 	struct twheel_node *root;
-	u32 id = *parent;
+	u32 id = *parent, coming = *tw_index_parent(index, number + TW_LOOK_AHEAD);
 
+	if (coming)
+		prefetch(tw_index_node(index, coming));
 	if (!id)
 		return;
 	root = tw_index_node(index, id);
@@ -85,25 +93,47 @@ static void tw_index_merge(struct tw_index *index)
 }
 
 /* @link is the empty one from tw_index_link(), and tw_index_reserve() has succeeded. */
-void tw_index_insert(struct tw_index *index, u32 *link, struct tw_ref ref)
+void tw_index_insert(struct tw_index *index, u32 *link, u32 id, struct twheel_node *node)
 {
-	tw_node_attach(link, ref.id, tw_node_of(ref), 0, 0);
+	tw_node_attach(link, id, node, 0, 0);
 	if (++index->count > index->size)
 		tw_index_split(index);
 }
 
-void tw_index_remove(struct tw_index *index, u64 key)
+void tw_index_remove(struct tw_index *index, u32 id, const struct twheel_node *node)
 {
-	u32 *link = tw_index_link(index, key);
-	u32 id = *link, leaf = tw_index_pluck_leaf(index, link);
+	u64 hash = tw_hash(node->key, index->secret);
+	u32 *link = tw_index_bucket(index, tw_hash_bucket(&hash, index->size));
+	u32 leaf;
 
-	if (leaf != id) {
-		const struct twheel_node *node = tw_index_node(index, id);
-
-		tw_node_attach(link, leaf, tw_index_node(index, leaf), node->child[0],
-			       node->child[1]);
-	}
+	for (; *link != id; hash >>= 1)
+		link = &tw_index_node(index, *link)->child[hash & 1];
 	index->count--;
+	if (!node->child[0] && !node->child[1]) {
+		WRITE_ONCE(*link, 0);
+		return;
+	}
+	leaf = tw_index_pluck_leaf(index, link);
+	tw_node_attach(link, leaf, tw_index_node(index, leaf), node->child[0], node->child[1]);
+}
+
+/* Start fetching the buckets and the roots for @count keys, which are @stride bytes apart. */
+void tw_index_prefetch(const struct tw_index *index, const u64 *key, size_t stride, u32 count)
+{
+	const u32 *buckets[TW_PREFETCH_MAX];
+
+	if (index->size < TW_PREFETCH_SIZE)
+		return;
+	count = min(count, TW_PREFETCH_MAX);
+	for (u32 i = 0; i < count; i++, key = (const void *)key + stride) {
+		u64 hash = tw_hash(*key, index->secret);
+
+		buckets[i] = tw_index_bucket(index, tw_hash_bucket(&hash, index->size));
+		prefetch(buckets[i]);
+	}
+	for (u32 i = 0; i < count; i++)
+		if (*buckets[i])
+			prefetch(tw_index_node(index, *buckets[i]));
 }
 
 static void tw_index_retire_page(struct tw_index *index, u32 number, struct tw_pages *pages)
@@ -122,12 +152,14 @@ bool tw_index_shrink(struct tw_index *index, struct tw_pages *pages)
 
 	if (index->size <= wanted)
 		return false;
-	for (int i = 0; i < TW_MERGE_BUDGET && index->size > wanted; i++) {
-		/* A page may have been reserved beyond the last bucket. */
-		if (index->size % TW_BUCKETS_PER_PAGE == 0)
-			tw_index_retire_page(index, index->size / TW_BUCKETS_PER_PAGE, pages);
+	/* A page may have been reserved beyond the last bucket. */
+	tw_index_retire_page(index, DIV_ROUND_UP(index->size, TW_BUCKETS_PER_PAGE), pages);
+	/* Stop at the start of a page. Empty buckets need no merging. */
+	wanted = max(wanted, round_down(index->size - 1, TW_BUCKETS_PER_PAGE));
+	if (!index->count)
+		index->size = wanted;
+	for (int i = 0; i < TW_MERGE_BUDGET && index->size > wanted; i++)
 		tw_index_merge(index);
-	}
 	if (index->size % TW_BUCKETS_PER_PAGE == 0)
 		tw_index_retire_page(index, index->size / TW_BUCKETS_PER_PAGE, pages);
 	return true;

@@ -36,8 +36,9 @@ struct tw_index {
 };
 
 bool tw_index_reserve(struct tw_index *index, struct tw_pages *pages);
-void tw_index_insert(struct tw_index *index, u32 *link, struct tw_ref ref);
-void tw_index_remove(struct tw_index *index, u64 key);
+void tw_index_insert(struct tw_index *index, u32 *link, u32 id, struct twheel_node *node);
+void tw_index_remove(struct tw_index *index, u32 id, const struct twheel_node *node);
+void tw_index_prefetch(const struct tw_index *index, const u64 *key, size_t stride, u32 count);
 bool tw_index_shrink(struct tw_index *index, struct tw_pages *pages);
 bool tw_index_dismantle(struct tw_index *index, struct tw_pages *pages);
 
@@ -50,7 +51,9 @@ static inline u32 *tw_index_bucket(const struct tw_index *index, u32 number)
 
 static inline struct twheel_node *tw_index_node(const struct tw_index *index, u32 id)
 {
-	return tw_node_of(tw_ref_to(index->blocks, id));
+	const struct tw_block *block = *tw_table_link(index->blocks, id / TW_BLOCK_TIMERS);
+
+	return &block->nodes[id % TW_BLOCK_TIMERS];
 }
 
 /* The link that holds @key's id, or the empty one where it belongs. There are buckets. */

@@ -11,14 +11,14 @@
 /* Fill in @entry, if the timer is pending. */
 static bool tw_timer_describe(struct tw_ref ref, struct twheel_entry *entry, s64 offset)
 {
-	u32 tag = ref.block ? tw_timer_of(ref)->tag : TW_VACANT;
+	u32 tag = ref.timer->tag;
 	s64 deadline;
 
 	if (tag == TW_VACANT)
 		return false;
-	deadline = tw_timer_of(ref)->deadline;
+	deadline = ref.timer->deadline;
 	if (tag & TW_OPEN) {
-		u64 word = tw_cell_read(tw_cell_of(ref));
+		u64 word = tw_cell_read(ref.cell);
 
 		if (!tw_word_is_armed(word))
 			return false;
@@ -55,10 +55,10 @@ unsigned int tw_engine_list(const struct tw_engine *engine, u64 *cursor,
 
 	for (int budget = TW_LIST_BUDGET; budget > 0 && count < max && *cursor < end; budget--) {
 		u32 number = (u32)*cursor / TW_BLOCK_TIMERS;
-		struct tw_ref ref = { tw_store_next_block(&engine->store, &number), *cursor };
+		const struct tw_block *block = tw_store_next_block(&engine->store, &number);
 
-		if (ref.block) {
-			count += tw_timer_describe(ref, &entries[count], offset);
+		if (block) {
+			count += tw_timer_describe(tw_ref_in(block, *cursor), &entries[count], offset);
 			++*cursor;
 		} else {
 			*cursor = (u64)number * TW_BLOCK_TIMERS;
@@ -76,7 +76,7 @@ static bool tw_entry_is_earliest(struct tw_engine *engine, struct tw_entry entry
 	struct tw_ref ref = tw_ref_to(&engine->store.blocks, entry.id);
 
 	return tw_entry_is_current(entry, ref) && tw_timer_visit(engine, ref) &&
-	       tw_engine_tick_of(engine, tw_timer_of(ref)->deadline) == engine->wheel.earliest;
+	       tw_engine_tick_of(engine, ref.timer->deadline) == engine->wheel.earliest;
 }
 
 /*

@@ -28,11 +28,13 @@ void tw_log_lower_horizon(struct tw_log *log, s64 tick_time, s64 tick_ns)
 void tw_log_offer(struct tw_log *log, u32 room)
 {
 	atomic64_t *tail = (atomic64_t *)&log->shared->tail;
-	u64 position = log->head + log->offered;
+	u32 offered = max(log->offered, min(log->window, room));
+	u64 position = log->head + log->offered, end = log->head + offered;
+	struct twheel_log *shared = log->shared;
 
-	log->offered = max(log->offered, min(log->window, room));
-	for (; position < log->head + log->offered; position++)
-		atomic64_set(tw_log_slot(log, position), position << TWHEEL_LOG_POSITION_SHIFT);
+	for (; position < end; position++)
+		atomic64_set(tw_log_slot(shared, position), tw_log_offer_of(position));
+	log->offered = offered;
 
 	/* A writer that was killed or delayed leaves the hint behind. */
 	if (atomic64_read(tail) - log->head > log->offered)

@@ -33,20 +33,21 @@ struct tw_log {
 	u32 window;
 };
 
-static inline atomic64_t *tw_log_slot(const struct tw_log *log, u64 position)
+static inline atomic64_t *tw_log_slot(struct twheel_log *shared, u64 position)
 {
-	return (atomic64_t *)&log->shared->slots[position % TWHEEL_LOG_SLOTS];
+	return (atomic64_t *)&shared->slots[position % TWHEEL_LOG_SLOTS];
 }
 
-/* The slot at the head, if a writer has filled it or spoilt it; else the value offered. */
-static inline u64 tw_log_peek(const struct tw_log *log)
+/* A slot that holds anything else counts as filled, so one that was spoilt is used up. */
+static inline u64 tw_log_offer_of(u64 position)
 {
-	return atomic64_read(tw_log_slot(log, log->head));
+	return position << TWHEEL_LOG_POSITION_SHIFT;
 }
 
 static inline bool tw_log_has_entry(const struct tw_log *log)
 {
-	return log->offered && tw_log_peek(log) != log->head << TWHEEL_LOG_POSITION_SHIFT;
+	return log->offered &&
+	       (u64)atomic64_read(tw_log_slot(log->shared, log->head)) != tw_log_offer_of(log->head);
 }
 
 /* The cell that a slot names. It is below 2^27, but need not exist. */

@@ -34,7 +34,7 @@ static bool tw_was_delivered(struct tw_ref ref, s64 time)
 {
 	const struct tw_repeat *repeat;
 
-	if (!(tw_timer_of(ref)->tag & TW_REPEATS))
+	if (!(ref.timer->tag & TW_REPEATS))
 		return false;
 	repeat = tw_repeat_of(ref);
 	return repeat->attempts && time >= repeat->earliest_read && time <= repeat->latest_read;
@@ -45,7 +45,7 @@ static int tw_conditions_error(const struct tw_engine *engine, struct tw_ref ref
 			       const struct twheel_op *op, s64 deadline, s64 offset)
 {
 	s64 expected = tw_time_to_host(op->if_deadline, offset);
-	u32 tag = tw_timer_of(ref)->tag;
+	u32 tag = ref.timer->tag;
 
 	if (op->flags & TWHEEL_IF_ABSENT)
 		return -EEXIST;
@@ -70,14 +70,14 @@ static int tw_conditions_error(const struct tw_engine *engine, struct tw_ref ref
 static inline int tw_timer_withdraw(struct tw_engine *engine, struct tw_ref ref,
 				    const struct twheel_op *op, s64 deadline, s64 offset)
 {
-	const struct tw_timer *timer = tw_timer_of(ref);
+	const struct tw_timer *timer = ref.timer;
 	bool open = tw_timer_is_open(engine, ref), pending = timer->tag;
 	s64 old = timer->deadline;
 	u64 word = TW_CELL_CLOSED;
 	int err = 0;
 
 	if (open) {
-		word = tw_cell_close(tw_cell_of(ref));
+		word = tw_cell_close(ref.cell);
 		pending = tw_word_is_armed(word);
 		old = tw_word_deadline(word);
 	}
@@ -87,18 +87,13 @@ static inline int tw_timer_withdraw(struct tw_engine *engine, struct tw_ref ref,
 		else if (op->flags & TW_NEEDS_PENDING)
 			err = -ENOENT;
 		if (err && open)
-			tw_cell_set(tw_cell_of(ref), word);
+			tw_cell_set(ref.cell, word);
 		if (err)
 			return err;
 	}
 	if ((timer->tag & TW_PLACE) == TW_READY)
 		engine->ready_count--;
 	return pending;
-}
-
-static bool tw_found_pending(const struct tw_lookup *found)
-{
-	return found->ref.block && tw_timer_of(found->ref)->tag != TW_VACANT;
 }
 
 /* Is there room for one more entry, besides those that the log may bring? */
@@ -118,7 +113,7 @@ static bool tw_reserve_entry(struct tw_engine *engine, bool replacing)
 static int tw_add_prepare(struct tw_engine *engine, const struct twheel_op *op,
 			  struct tw_lookup *found)
 {
-	bool pending = tw_found_pending(found);
+	bool pending = found->ref.timer->tag != TW_VACANT;
 	struct tw_repeat **repeats;
 	int err;
 
@@ -128,7 +123,7 @@ static int tw_add_prepare(struct tw_engine *engine, const struct twheel_op *op,
 		return -ENOSPC;
 	if (!tw_reserve_entry(engine, pending))
 		return -EAGAIN;
-	if (!found->ref.block) {
+	if (!found->has_timer) {
 		err = tw_store_prepare(&engine->store, op->key, found, &engine->pages);
 		if (err)
 			return err;
@@ -144,7 +139,7 @@ static int tw_add_prepare(struct tw_engine *engine, const struct twheel_op *op,
 /* Set up the period or lease that @op gives a timer. Returns its TW_REPEATS bits. */
 static u32 tw_add_repeat(struct tw_engine *engine, struct tw_ref ref, const struct twheel_op *op)
 {
-	u32 repeats = tw_timer_of(ref)->tag & TW_REPEATS;
+	u32 repeats = ref.timer->tag & TW_REPEATS;
 	struct tw_repeat *repeat;
 
 	if (op->period_ns)
@@ -160,6 +155,17 @@ static u32 tw_add_repeat(struct tw_engine *engine, struct tw_ref ref, const stru
 		.token = engine->token,
 	};
 	return repeats;
+}
+
+static void tw_add_overdue(struct tw_engine *engine, struct tw_ref ref, s64 deadline, u32 repeats)
+{
+	ref.timer->deadline = deadline;
+	tw_queue_push(&engine->wheel.pool, &engine->ready,
+		      tw_timer_retag(engine, ref, TW_READY | repeats));
+	engine->entries++;
+	engine->ready_count++;
+	engine->expiries++;
+	tw_timer_trace_expiry(engine, ref);
 }
 
 static int tw_add(struct tw_engine *engine, const struct twheel_op *op, s64 offset)
@@ -181,7 +187,7 @@ static int tw_add(struct tw_engine *engine, const struct twheel_op *op, s64 offs
 	if (result < 0)
 		return result;
 
-	if (tw_timer_of(found.ref)->tag == TW_VACANT) {
+	if (found.ref.timer->tag == TW_VACANT) {
 		engine->timers++;
 		if (tw_id_is_pooled(found.ref.id))
 			tw_store_insert(&engine->store, op->key, &found);
@@ -190,13 +196,10 @@ static int tw_add(struct tw_engine *engine, const struct twheel_op *op, s64 offs
 		repeats = tw_add_repeat(engine, found.ref, op);
 
 	trace_twheel_add(engine->id, op->key, deadline, op->period_ns);
-	if (unlikely(overdue)) {
-		tw_timer_of(found.ref)->deadline = deadline;
-		engine->entries++;
-		tw_timer_expire(engine, found.ref, repeats);
-	} else {
+	if (unlikely(overdue))
+		tw_add_overdue(engine, found.ref, deadline, repeats);
+	else
 		tw_timer_arm(engine, found.ref, deadline, repeats);
-	}
 	return result;
 }
 
@@ -205,7 +208,7 @@ static int tw_cancel(struct tw_engine *engine, const struct twheel_op *op, s64 o
 	struct tw_lookup found = tw_store_find(&engine->store, op->key);
 	int result;
 
-	if (!tw_found_pending(&found))
+	if (found.ref.timer->tag == TW_VACANT)
 		return op->flags & TW_NEEDS_PENDING ? -ENOENT : 0;
 	result = tw_timer_withdraw(engine, found.ref, op, 0, offset);
 	if (result < 0)
@@ -241,6 +244,8 @@ unsigned int tw_engine_apply(struct tw_engine *engine, struct twheel_op *ops, un
 {
 	struct twheel_op *op;
 
+	if (count > 1 && ops->key >= engine->store.direct_keys)
+		tw_index_prefetch(&engine->store.index, &ops->key, sizeof(*ops), count);
 	for (op = ops; op < ops + count; op++) {
 		int result = tw_apply_op(engine, op, offset);
 
@@ -262,9 +267,9 @@ bool tw_engine_clear(struct tw_engine *engine, u32 *number)
 	if (!block)
 		return *number >= TW_BLOCKS_END;
 	for (u32 i = 0; i < TW_BLOCK_TIMERS; i++) {
-		struct tw_ref ref = { block, *number * TW_BLOCK_TIMERS + i };
+		struct tw_ref ref = tw_ref_in(block, *number * TW_BLOCK_TIMERS + i);
 
-		if (tw_timer_of(ref)->tag == TW_VACANT)
+		if (ref.timer->tag == TW_VACANT)
 			continue;
 		tw_timer_withdraw(engine, ref, &cancel, 0, 0);
 		tw_timer_end(engine, ref);

@@ -28,13 +28,13 @@ static u32 tw_block_end_cancelled(struct tw_engine *engine, struct tw_block *blo
 	u32 pending = 0;
 
 	for (u32 i = 0; i < TW_BLOCK_TIMERS; i++) {
-		u32 tag = block->timers[i].tag;
+		struct tw_ref ref = tw_ref_in(block, number * TW_BLOCK_TIMERS + i);
 
-		if (tag == TW_VACANT)
+		if (block->timers[i].tag == TW_VACANT)
 			continue;
-		if (!(tag & TW_OPEN) || tw_word_is_armed(tw_cell_read(&block->cells[i])) ||
-		    !tw_timer_end_cancelled(engine, (struct tw_ref){ block,
-								     number * TW_BLOCK_TIMERS + i }))
+		if (!(block->timers[i].tag & TW_OPEN) ||
+		    likely(tw_word_is_armed(tw_cell_read(&block->cells[i]))) ||
+		    !tw_timer_end_cancelled(engine, ref))
 			pending++;
 	}
 	return pending;

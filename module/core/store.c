@@ -10,6 +10,8 @@ static_assert(TWHEEL_POOL_SIZE <= TWHEEL_POOL_FIRST, "one bit tells the pool's i
 /* How many of the pool's blocks one step of the search for a gap looks at. */
 #define TW_GAP_BUDGET	256
 
+const struct tw_block tw_no_block;
+
 void tw_store_init(struct tw_store *store, const struct twheel_settings *settings, u64 secret)
 {
 	store->direct_keys = settings->direct_keys;
@@ -68,7 +70,8 @@ static void tw_block_join_pool(struct tw_store *store, struct tw_block *block, u
 }
 
 /* Take block @number a page nearer to being complete. Returns it once it is. */
-static struct tw_block *tw_block_build(struct tw_store *store, u32 number, struct tw_pages *pages)
+static noinline struct tw_block *tw_block_build(struct tw_store *store, u32 number,
+						struct tw_pages *pages)
 {
 	void **link = tw_table_fill(&store->blocks, number, pages);
 	bool pooled = number >= TW_POOL_FIRST_BLOCK;
@@ -108,7 +111,7 @@ static int tw_pool_grow(struct tw_store *store, struct tw_pages *pages)
 	for (int i = 0; i < TW_GAP_BUDGET; i++, store->pool_gap++) {
 		if (store->pool_gap == TW_BLOCKS_END)
 			return -ENOSPC;
-		if (!tw_store_ref(store, store->pool_gap * TW_BLOCK_TIMERS).block)
+		if (!tw_store_block(store, store->pool_gap * TW_BLOCK_TIMERS))
 			return tw_block_build(store, store->pool_gap, pages) ? 0 : -EAGAIN;
 	}
 	return -EAGAIN;
@@ -133,8 +136,10 @@ int tw_store_prepare(struct tw_store *store, u64 key, struct tw_lookup *found,
 
 	if (key < store->direct_keys) {
 		block = tw_block_build(store, (u32)key / TW_BLOCK_TIMERS, pages);
-		found->ref = (struct tw_ref){ block, key };
-		return block ? 0 : -EAGAIN;
+		if (!block)
+			return -EAGAIN;
+		found->ref = tw_ref_in(block, key);
+		return 0;
 	}
 	if (unlikely(list_empty(&store->pool_free))) {
 		err = tw_pool_grow(store, pages);
@@ -146,7 +151,7 @@ int tw_store_prepare(struct tw_store *store, u64 key, struct tw_lookup *found,
 	if (unlikely(!found->link))
 		found->link = tw_index_link(&store->index, key);
 	block = list_first_entry(&store->pool_free, struct tw_block, link);
-	found->ref = (struct tw_ref){ block, block->first_free };
+	found->ref = tw_ref_in(block, block->first_free);
 	return 0;
 }
 
@@ -154,7 +159,7 @@ int tw_store_prepare(struct tw_store *store, u64 key, struct tw_lookup *found,
 void tw_store_insert(struct tw_store *store, u64 key, const struct tw_lookup *found)
 {
 	struct twheel_node *node = tw_node_of(found->ref);
-	struct tw_block *block = found->ref.block;
+	struct tw_block *block = tw_block_of(found->ref);
 
 	block->first_free = node->child[0];
 	if (!block->first_free)
@@ -162,20 +167,20 @@ void tw_store_insert(struct tw_store *store, u64 key, const struct tw_lookup *fo
 	WRITE_ONCE(node->key, key);
 	/* A writer may have read this cell while it was another key's. */
 	if (store->has_cells)
-		tw_cell_stamp(tw_cell_of(found->ref), ++store->stamp);
-	tw_index_insert(&store->index, found->link, found->ref);
+		tw_cell_stamp(found->ref.cell, ++store->stamp);
+	tw_index_insert(&store->index, found->link, found->ref.id, node);
 }
 
 /* Give a large key's id back to the pool. */
-void tw_store_remove(struct tw_store *store, struct tw_ref ref)
+void tw_store_remove(struct tw_store *store, struct tw_block *block, u32 id)
 {
-	struct twheel_node *node = tw_node_of(ref);
+	struct twheel_node *node = &block->nodes[id % TW_BLOCK_TIMERS];
 
-	tw_index_remove(&store->index, node->key);
-	if (!ref.block->first_free)
-		list_add_tail(&ref.block->link, &store->pool_free);
-	WRITE_ONCE(node->child[0], ref.block->first_free);
-	ref.block->first_free = ref.id;
+	tw_index_remove(&store->index, id, node);
+	if (!block->first_free)
+		list_add_tail(&block->link, &store->pool_free);
+	WRITE_ONCE(node->child[0], block->first_free);
+	block->first_free = id;
 }
 
 /*

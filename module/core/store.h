@@ -35,9 +35,10 @@ struct tw_store {
 	struct tw_index index;
 };
 
-/* What tw_store_find() learnt. @ref.block is NULL if the key has no timer, even vacant. */
+/* What tw_store_find() learnt. @ref is vacant, and unusable, unless the key @has_timer. */
 struct tw_lookup {
 	struct tw_ref ref;
+	bool has_timer;
 	u32 *link;
 };
 
@@ -45,33 +46,35 @@ void tw_store_init(struct tw_store *store, const struct twheel_settings *setting
 int tw_store_prepare(struct tw_store *store, u64 key, struct tw_lookup *found,
 		     struct tw_pages *pages);
 void tw_store_insert(struct tw_store *store, u64 key, const struct tw_lookup *found);
-void tw_store_remove(struct tw_store *store, struct tw_ref ref);
+void tw_store_remove(struct tw_store *store, struct tw_block *block, u32 id);
 struct tw_block *tw_store_next_block(const struct tw_store *store, u32 *number);
 bool tw_store_close_block(struct tw_store *store, u32 number);
 void tw_store_retire_block(struct tw_store *store, u32 number, struct tw_pages *pages);
 bool tw_store_dismantle(struct tw_store *store, u32 *number, struct tw_pages *pages);
 void *tw_store_mapped_page(const struct tw_store *store, s64 offset);
 
-/* For any id at all. Its block is NULL unless there is a complete one. */
-static inline struct tw_ref tw_store_ref(const struct tw_store *store, u32 id)
+/* The block of any id at all, or NULL unless it has a complete one. */
+static inline struct tw_block *tw_store_block(const struct tw_store *store, u32 id)
 {
 	struct tw_block *block = tw_table_page(&store->blocks, id / TW_BLOCK_TIMERS);
 
-	return (struct tw_ref){ likely(block && block->complete) ? block : NULL, id };
+	return likely(block && block->complete) ? block : NULL;
 }
 
-static inline struct tw_lookup tw_store_find(const struct tw_store *store, u64 key)
+static __always_inline struct tw_lookup tw_store_find(const struct tw_store *store, u64 key)
 {
-	struct tw_lookup found = {};
+	const struct tw_block *block = NULL;
+	u32 *link = NULL, id = key;
 
 	if (key < store->direct_keys) {
-		found.ref = tw_store_ref(store, key);
+		block = tw_store_block(store, id);
 	} else if (store->index.size) {
-		found.link = tw_index_link(&store->index, key);
-		if (*found.link)
-			found.ref = tw_ref_to(&store->blocks, *found.link);
+		link = tw_index_link(&store->index, key);
+		id = *link;
+		if (id)
+			block = *tw_table_link(&store->blocks, id / TW_BLOCK_TIMERS);
 	}
-	return found;
+	return (struct tw_lookup){ tw_ref_in(block ?: &tw_no_block, id), block, link };
 }
 
 static inline bool tw_store_open_when_vacant(const struct tw_store *store, u32 id)
@@ -82,11 +85,11 @@ static inline bool tw_store_open_when_vacant(const struct tw_store *store, u32 i
 /* End a timer whose cell is closed. Any entry that it has becomes stale. */
 static inline void tw_store_vacate(struct tw_store *store, struct tw_ref ref)
 {
-	tw_timer_of(ref)->tag = TW_VACANT;
+	ref.timer->tag = TW_VACANT;
 	if (likely(tw_store_open_when_vacant(store, ref.id)))
-		tw_cell_set(tw_cell_of(ref), TWHEEL_CELL_VACANT);
+		tw_cell_set(ref.cell, TWHEEL_CELL_VACANT);
 	else if (tw_id_is_pooled(ref.id))
-		tw_store_remove(store, ref);
+		tw_store_remove(store, tw_block_of(ref), ref.id);
 }
 
 #endif /* TW_STORE_H */

@@ -16,14 +16,12 @@ void tw_sweep_begin(struct tw_engine *engine, const struct tw_queue *queue)
 
 static void tw_sweep_ready_chunk(struct tw_engine *engine, struct tw_chunk *chunk)
 {
-	struct tw_block *blocks[TW_CHUNK_ENTRIES];
 	u32 kept = 0;
 
-	tw_entries_fetch(engine, chunk->entries, chunk->count, blocks);
 	for (u32 i = 0; i < chunk->count; i++) {
 		struct tw_entry entry = chunk->entries[i];
 
-		if (tw_entry_is_current(entry, (struct tw_ref){ blocks[i], entry.id }))
+		if (tw_entry_is_current(entry, tw_ref_to(&engine->store.blocks, entry.id)))
 			chunk->entries[kept++] = entry;
 	}
 	engine->entries -= chunk->count - kept;
@@ -36,21 +34,21 @@ static void tw_sweep_slot_chunk(struct tw_engine *engine, struct tw_level *level
 {
 	u64 start = tw_level_slot_start(level, chunk->earliest), earliest = TW_NO_TICK;
 	const struct tw_queue *queue = chunk->queue;
-	struct tw_block *blocks[TW_CHUNK_ENTRIES];
+	struct tw_fetched list[TW_CHUNK_ENTRIES];
 	struct tw_wheel *wheel = &engine->wheel;
 	u32 count = chunk->count, kept = 0;
 
-	tw_entries_fetch_cells(engine, chunk->entries, count, blocks);
+	tw_chunk_fetch(engine, chunk, 1, list);
 	for (u32 i = 0; i < count; i++) {
-		struct tw_entry entry = chunk->entries[i];
-		struct tw_ref ref = { blocks[i], entry.id };
+		struct tw_ref ref = tw_fetched_ref(&list[i]);
+		struct tw_entry entry = list[i].entry;
 		u64 tick;
 
 		if (!tw_entry_is_current(entry, ref) || !tw_timer_visit(engine, ref)) {
 			engine->entries--;
 			continue;
 		}
-		tick = tw_engine_tick_of(engine, tw_timer_of(ref)->deadline);
+		tick = tw_engine_tick_of(engine, ref.timer->deadline);
 		if (tick - start >= level->width) {
 			tw_wheel_append(wheel, entry, tick);
 			continue;

@@ -13,7 +13,7 @@
 /* May writers be changing this timer's cell? */
 static inline bool tw_timer_is_open(const struct tw_engine *engine, struct tw_ref ref)
 {
-	u32 tag = tw_timer_of(ref)->tag;
+	u32 tag = ref.timer->tag;
 
 	return tag ? tag & TW_OPEN : tw_store_open_when_vacant(&engine->store, ref.id);
 }
@@ -23,7 +23,7 @@ static inline struct tw_entry tw_timer_retag(struct tw_engine *engine, struct tw
 					     u32 state)
 {
 	engine->serial += TW_SERIAL_STEP;
-	tw_timer_of(ref)->tag = engine->serial | state;
+	ref.timer->tag = engine->serial | state;
 	return (struct tw_entry){ ref.id, engine->serial | state };
 }
 
@@ -34,24 +34,17 @@ static inline void tw_timer_end(struct tw_engine *engine, struct tw_ref ref)
 	engine->timers--;
 }
 
-/* Queue the event of a closed timer. @repeats is its TW_REPEATS bits. */
-static inline void tw_timer_expire(struct tw_engine *engine, struct tw_ref ref, u32 repeats)
+static inline void tw_timer_trace_expiry(const struct tw_engine *engine, struct tw_ref ref)
 {
-	if (!tw_queue_has_room(&engine->ready))
-		tw_queue_extend(&engine->wheel.pool, &engine->ready);
-	tw_queue_push(&engine->ready, tw_timer_retag(engine, ref, TW_READY | repeats));
-	engine->ready_count++;
-	engine->expiries++;
 	if (trace_twheel_expire_enabled())
-		trace_twheel_expire(engine->id, tw_key_of(ref), tw_timer_of(ref)->deadline,
-				    engine->now);
+		trace_twheel_expire(engine->id, tw_key_of(ref), ref.timer->deadline, engine->now);
 }
 
 /* Make a new entry for a timer, for a @deadline whose tick is after the cursor. */
 static inline void tw_timer_enqueue(struct tw_engine *engine, struct tw_ref ref, s64 deadline,
 				    u32 state)
 {
-	tw_timer_of(ref)->deadline = deadline;
+	ref.timer->deadline = deadline;
 	engine->entries++;
 	tw_wheel_append(&engine->wheel, tw_timer_retag(engine, ref, TW_FILED | state),
 			tw_engine_tick_of(engine, deadline));
@@ -64,13 +57,13 @@ static inline void tw_timer_arm(struct tw_engine *engine, struct tw_ref ref, s64
 	bool open = engine->store.has_cells && !repeats && deadline < TW_CELL_TIME_LIMIT;
 
 	if (unlikely(deadline == TWHEEL_NEVER)) {
-		tw_timer_of(ref)->deadline = deadline;
+		ref.timer->deadline = deadline;
 		tw_timer_retag(engine, ref, TW_PARKED | repeats);
 		return;
 	}
 	tw_timer_enqueue(engine, ref, deadline, open ? TW_OPEN : repeats);
 	if (open)
-		tw_cell_set(tw_cell_of(ref), tw_word_armed(deadline));
+		tw_cell_set(ref.cell, tw_word_armed(deadline));
 }
 
 static inline void tw_timer_count_visit(struct tw_engine *engine, struct tw_ref ref, s64 deadline)
@@ -83,10 +76,10 @@ static inline void tw_timer_count_visit(struct tw_engine *engine, struct tw_ref 
 /* End an open timer whose cell was seen to be cancelled, unless it has been armed again. */
 static inline bool tw_timer_end_cancelled(struct tw_engine *engine, struct tw_ref ref)
 {
-	u64 word = tw_cell_close(tw_cell_of(ref));
+	u64 word = tw_cell_close(ref.cell);
 
 	if (unlikely(tw_word_is_armed(word))) {
-		tw_cell_set(tw_cell_of(ref), word);
+		tw_cell_set(ref.cell, word);
 		return false;
 	}
 	tw_timer_count_visit(engine, ref, -1);
@@ -101,12 +94,12 @@ static inline bool tw_timer_end_cancelled(struct tw_engine *engine, struct tw_re
  */
 static inline bool tw_timer_visit(struct tw_engine *engine, struct tw_ref ref)
 {
-	struct tw_timer *timer = tw_timer_of(ref);
+	struct tw_timer *timer = ref.timer;
 	u64 word;
 
 	if (!(timer->tag & TW_OPEN))
 		return true;
-	word = tw_cell_read(tw_cell_of(ref));
+	word = tw_cell_read(ref.cell);
 	if (!tw_word_is_armed(word))
 		return !tw_timer_end_cancelled(engine, ref);
 	if (tw_word_deadline(word) > timer->deadline) {
@@ -116,42 +109,43 @@ static inline bool tw_timer_visit(struct tw_engine *engine, struct tw_ref ref)
 	return true;
 }
 
+/* An entry, with its timer looked up. */
+struct tw_fetched {
+	struct tw_entry entry;
+	struct tw_timer *timer;
+	struct twheel_cell *cell;
+};
+
+static inline struct tw_ref tw_fetched_ref(const struct tw_fetched *fetched)
+{
+	return (struct tw_ref){ fetched->timer, fetched->cell, fetched->entry.id };
+}
+
 static inline bool tw_entry_is_current(struct tw_entry entry, struct tw_ref ref)
 {
-	return likely(ref.block) && tw_timer_of(ref)->tag == entry.tag;
+	return likely(ref.timer->tag == entry.tag);
 }
 
 /*
- * Find the blocks of @count entries, and start fetching their timers. Their cache
- * misses then overlap, where one after the other they would be most of the cost.
+ * Look up the timers of a chunk's entries, and start fetching them and their cells. The
+ * cache misses then overlap, where one after the other they would be most of the cost.
+ * @order is as for tw_chunk_first(). Returns the list's end.
  */
-static inline void tw_entries_fetch(const struct tw_engine *engine, const struct tw_entry *entries,
-				    u32 count, struct tw_block **blocks)
+static inline struct tw_fetched *tw_chunk_fetch(const struct tw_engine *engine,
+						const struct tw_chunk *chunk, long order,
+						struct tw_fetched *list)
 {
-	for (u32 i = 0; i < count; i++) {
-		struct tw_ref ref = tw_ref_to(&engine->store.blocks, entries[i].id);
+	const struct tw_entry *entry = tw_chunk_first(chunk, order);
+	struct tw_fetched *end = list + chunk->count;
 
-		blocks[i] = ref.block;
-		if (likely(ref.block))
-			prefetch(tw_timer_of(ref));
+	for (; list < end; list++, entry += order) {
+		struct tw_ref ref = tw_ref_to(&engine->store.blocks, entry->id);
+
+		*list = (struct tw_fetched){ *entry, ref.timer, ref.cell };
+		prefetch(ref.timer);
+		prefetch(ref.cell);
 	}
-}
-
-/* The same, and their cells if they have any. */
-static inline void tw_entries_fetch_cells(const struct tw_engine *engine,
-					  const struct tw_entry *entries, u32 count,
-					  struct tw_block **blocks)
-{
-	for (u32 i = 0; i < count; i++) {
-		struct tw_ref ref = tw_ref_to(&engine->store.blocks, entries[i].id);
-
-		blocks[i] = ref.block;
-		if (unlikely(!ref.block))
-			continue;
-		prefetch(tw_timer_of(ref));
-		if (likely(ref.block->cells))
-			prefetch(tw_cell_of(ref));
-	}
+	return end;
 }
 
 #endif /* TW_TIMER_H */

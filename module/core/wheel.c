@@ -27,7 +27,7 @@ static void tw_wheel_turn_rings(struct tw_wheel *wheel)
 		level->origin = (revolution & ~1ULL) * span;
 		level->limit = (revolution + 2) * span;
 	}
-	wheel->last = wheel->levels[wheel->level_count - 1].limit - 1;
+	wheel->recent.width = 0;
 }
 
 void tw_wheel_set_now(struct tw_wheel *wheel, u64 now)
@@ -100,17 +100,47 @@ static u32 tw_level_index_of(const struct tw_level *level, const struct tw_queue
 }
 
 /* Give one of @level's queues a new chunk, for an entry that is due at @tick. */
-void tw_level_extend(struct tw_wheel *wheel, struct tw_level *level, struct tw_queue *queue,
-		     u64 tick)
+struct tw_chunk *tw_level_extend(struct tw_wheel *wheel, struct tw_level *level,
+				 struct tw_queue *queue, u64 tick)
 {
-	if (queue->newest) {
-		level->wake = min(level->wake, tw_level_opening(level, tick));
-		wheel->wake = min(wheel->wake, level->wake);
-	} else {
+	if (!queue->newest) {
 		__set_bit(tw_level_index_of(level, queue), level->occupied);
 		wheel->busy_levels |= 1UL << level->number;
+	} else if (list_empty(&queue->newest->link)) {
+		/* The slot becomes crowded. */
+		level->wake = min(level->wake, tw_level_opening(level, tick));
+		wheel->wake = min(wheel->wake, level->wake);
 	}
-	tw_queue_extend(&wheel->pool, queue);
+	return tw_queue_extend(&wheel->pool, queue);
+}
+
+/*
+ * Make the slot for @tick, which is not before the cursor, the recent one. Returns @tick,
+ * or the last that the wheel reaches if that is less.
+ */
+u64 tw_wheel_find_slot(struct tw_wheel *wheel, u64 tick)
+{
+	unsigned int top = wheel->level_count - 1, number = 0;
+	struct tw_level *level;
+
+	tick = min(tick, wheel->levels[top].limit - 1);
+	while (tick >= wheel->levels[number].limit)
+		number++;
+	level = &wheel->levels[array_index_nospec(number, TWHEEL_LEVELS_MAX)];
+	wheel->recent.start = tw_level_slot_start(level, tick);
+	wheel->recent.width = level->width;
+	wheel->recent.level = level;
+	wheel->recent.slot = tw_level_slot(level, tick);
+	return tick;
+}
+
+/* Put an entry at the front of its slot. */
+void tw_wheel_prepend(struct tw_wheel *wheel, struct tw_entry entry, u64 tick)
+{
+	if (tick - wheel->recent.start >= wheel->recent.width)
+		tick = tw_wheel_find_slot(wheel, tick);
+	wheel->recent.level->entries++;
+	tw_level_push(wheel, wheel->recent.level, &wheel->recent.slot->cascaded, entry, tick);
 }
 
 static void tw_level_refresh(struct tw_wheel *wheel, struct tw_level *level)

@@ -62,7 +62,8 @@ struct tw_level {
  *	less, in which case there is work to catch up on.
  * @earliest: The least of the levels' own.
  * @wake: Likewise.
- * @last: The last tick that the top level reaches.
+ * @recent: The slot that was last looked up, and the ticks that it takes. Its width is
+ *	zero once the rings have turned.
  * @busy_levels: A bit for each level that has entries.
  * @level_count: How many of @levels are in use.
  * @pool: The chunks of the slots, and of one more queue that is the owner's.
@@ -73,7 +74,12 @@ struct tw_wheel {
 	u64 cursor;
 	u64 earliest;
 	u64 wake;
-	u64 last;
+	struct {
+		u64 start;
+		u64 width;
+		struct tw_level *level;
+		struct tw_slot *slot;
+	} recent;
 	unsigned long busy_levels;
 	unsigned int level_count;
 	struct tw_chunk_pool pool;
@@ -88,8 +94,10 @@ const struct tw_queue *tw_wheel_earliest_queue(const struct tw_wheel *wheel);
 struct tw_level *tw_wheel_level_of(struct tw_wheel *wheel, const struct tw_queue *queue);
 struct tw_queue *tw_wheel_next_queue(struct tw_wheel *wheel, u32 *position);
 
-void tw_level_extend(struct tw_wheel *wheel, struct tw_level *level, struct tw_queue *queue,
-		     u64 tick);
+u64 tw_wheel_find_slot(struct tw_wheel *wheel, u64 tick);
+void tw_wheel_prepend(struct tw_wheel *wheel, struct tw_entry entry, u64 tick);
+struct tw_chunk *tw_level_extend(struct tw_wheel *wheel, struct tw_level *level,
+				 struct tw_queue *queue, u64 tick);
 
 /* The tick comes from a caller's deadline, so the index is clamped against speculation. */
 static inline struct tw_slot *tw_level_slot(const struct tw_level *level, u64 tick)
@@ -106,25 +114,15 @@ static inline u64 tw_level_slot_start(const struct tw_level *level, u64 tick)
 	return div64_u64(tick, level->width) * level->width;
 }
 
-/* The lowest level that reaches @tick, which is from the cursor to the wheel's last. */
-static inline struct tw_level *tw_wheel_level_for(struct tw_wheel *wheel, u64 tick)
-{
-	struct tw_level *level = wheel->levels;
-
-	while (tick >= level->limit)
-		level++;
-	return level;
-}
-
+/* The caller adds to the level's count of entries. */
 static inline void tw_level_push(struct tw_wheel *wheel, struct tw_level *level,
 				 struct tw_queue *queue, struct tw_entry entry, u64 tick)
 {
-	struct tw_chunk *chunk;
+	struct tw_chunk *chunk = queue->newest;
 
-	if (!tw_queue_has_room(queue))
-		tw_level_extend(wheel, level, queue, tick);
-	chunk = tw_queue_push(queue, entry);
-	level->entries++;
+	if (!tw_chunk_has_room(chunk))
+		chunk = tw_level_extend(wheel, level, queue, tick);
+	tw_chunk_push(chunk, entry);
 	if (likely(tick >= chunk->earliest))
 		return;
 	chunk->earliest = tick;
@@ -136,19 +134,13 @@ static inline void tw_level_push(struct tw_wheel *wheel, struct tw_level *level,
 	wheel->wake = min(wheel->wake, tick);
 }
 
-/* Put an entry at the back of its slot. */
+/* Put an entry at the back of its slot. Adds come in runs for one slot, so that is kept. */
 static inline void tw_wheel_append(struct tw_wheel *wheel, struct tw_entry entry, u64 tick)
 {
-	struct tw_level *level = tw_wheel_level_for(wheel, tick);
-
-	tw_level_push(wheel, level, &tw_level_slot(level, tick)->added, entry, tick);
-}
-
-/* Put an entry at the front of its slot on @level, which reaches @tick. */
-static inline void tw_level_prepend(struct tw_wheel *wheel, struct tw_level *level,
-				    struct tw_entry entry, u64 tick)
-{
-	tw_level_push(wheel, level, &tw_level_slot(level, tick)->cascaded, entry, tick);
+	if (tick - wheel->recent.start >= wheel->recent.width)
+		tick = tw_wheel_find_slot(wheel, tick);
+	wheel->recent.level->entries++;
+	tw_level_push(wheel, wheel->recent.level, &wheel->recent.slot->added, entry, tick);
 }
 
 /*

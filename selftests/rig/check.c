@@ -30,7 +30,7 @@ static const char *check_queue(const struct tw_queue *queue, const struct tw_lev
 				return "an entry is in the wrong kind of queue";
 			if (level)
 				earliest = MIN(earliest, tw_engine_tick_of(&rig.engine,
-									   tw_timer_of(ref)->deadline));
+									   ref.timer->deadline));
 		}
 		if (level && chunk->earliest > earliest)
 			return "a chunk hides an early timer";

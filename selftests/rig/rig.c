@@ -126,9 +126,10 @@ int rig_ioctl(struct twheel_op op)
 /* These two go only through the cell, and may give TW_ASK_ENGINE. */
 int rig_add_at(u64 key, s64 deadline)
 {
-	if (key < RIG_SMALL_KEYS)
-		return tw_cell_add_at(&rig.handle, key, deadline);
-	return tw_large_add_at(&rig.handle, key, deadline, TW_ADD_PLAIN);
+	int result = key < RIG_SMALL_KEYS ? tw_cell_add_at(&rig.handle, key, deadline) :
+					    tw_large_postpone(&rig.handle, key, deadline);
+
+	return result >= 0 ? result : tw_cell_add_general(&rig.handle, key, deadline, TW_ADD_PLAIN);
 }
 
 int rig_cancel(u64 key)

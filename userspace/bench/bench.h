@@ -13,6 +13,8 @@
 #include <time.h>
 #include <twheel.h>
 
+#include "simulation.h"
+
 #define USEC		TWHEEL_USEC
 #define MSEC		TWHEEL_MSEC
 #define SEC		TWHEEL_SEC
@@ -150,6 +152,8 @@ static inline int64_t now_ns(void)
 {
 	struct timespec now;
 
+	if (simulation.on)
+		return simulation.now;
 	clock_gettime(CLOCK_MONOTONIC, &now);
 	return ns_of(now);
 }

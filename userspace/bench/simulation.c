@@ -34,7 +34,8 @@ void simulate_time(int64_t tick_ns)
 
 int clock_gettime(clockid_t clock, struct timespec *time)
 {
-	if (!simulation.on || (clock != CLOCK_MONOTONIC && clock != CLOCK_MONOTONIC_COARSE))
+	if (!simulation.on || simulation.manual ||
+	    (clock != CLOCK_MONOTONIC && clock != CLOCK_MONOTONIC_COARSE))
 		return real_clock_gettime(clock, time);
 	*time = timespec_of(simulation.now);
 	return 0;

@@ -10,12 +10,14 @@
 /**
  * struct simulation - the clock that facilities see, once simulate_time() has been called
  * @on: Whether it has been. twheel then uses its manual clock.
+ * @manual: The facility has a clock of its own to advance, and sees the real ones.
  * @tick_ns: The tick of that clock, or 0 for the default.
  * @now: What the monotonic clocks read.
  * @wake_at: When a blocking epoll_wait() ends. Its timeout is too coarse to say.
  */
 struct simulation {
 	bool on;
+	bool manual;
 	int64_t tick_ns;
 	int64_t now;
 	int64_t wake_at;

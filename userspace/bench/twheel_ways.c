@@ -32,6 +32,7 @@ static bool open_wheel(unsigned int variant, size_t count, int64_t only_delay)
 	};
 
 	if (simulation.on) {
+		simulation.manual = true;
 		manual_now = simulation.now;
 		options.clock = TWHEEL_CLOCK_MANUAL;
 		options.start_ns = manual_now;

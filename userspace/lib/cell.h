@@ -9,14 +9,12 @@
 
 #include "core/cell.h"
 #include "core/hash.h"
+#include "core/log.h"
 #include "handle.h"
 
 #define TW_ASK_ENGINE	(-1)
 /* A race was lost, and the cell has to be read again. */
 #define TW_RETRY	(-2)
-
-/* The deepest that the index's trees can be. */
-#define TW_INDEX_DEPTH	64
 
 /* How an add differs from the usual. */
 enum tw_add_mode {
@@ -75,83 +73,100 @@ static inline bool tw_cell_time(const struct twheel *wheel, s64 *deadline)
 	return likely(host < TW_CELL_TIME_LIMIT);
 }
 
+/* Try to put @entry at @position of the log. Returns 0, or how the slot differed. */
+static inline u64 tw_log_fill(struct twheel_log *log, u64 position, u32 entry)
+{
+	u64 offer = tw_log_offer_of(position);
+	u64 seen = __sync_val_compare_and_swap(&log->slots[position % TWHEEL_LOG_SLOTS], offer,
+					       offer | entry);
+
+	if (unlikely(seen != offer))
+		return seen ^ offer;
+	atomic64_set((atomic64_t *)&log->tail, position + 1);
+	return 0;
+}
+
+static inline u64 tw_log_tail(const struct twheel_log *log)
+{
+	return atomic64_read((const atomic64_t *)&log->tail);
+}
+
 /* Append @entry to the log. False if that is full. */
 static inline bool tw_log_append(struct twheel_log *log, u32 entry)
 {
-	u64 position = atomic64_read((atomic64_t *)&log->tail);
+	u64 position = tw_log_tail(log), difference;
 
-	for (;; position++) {
-		u64 offered = position << TWHEEL_LOG_POSITION_SHIFT;
-		u64 seen = __sync_val_compare_and_swap(&log->slots[position % TWHEEL_LOG_SLOTS],
-						       offered, offered | entry);
-
-		if (likely(seen == offered))
-			break;
-		/* A slot holds one position at a time, so this ends within a lap. */
-		if ((seen ^ offered) >> TWHEEL_LOG_POSITION_SHIFT)
+	/* Go past what other writers have filled. Slots hold one lap, so this ends. */
+	while ((difference = tw_log_fill(log, position++, entry)))
+		if (difference >> TWHEEL_LOG_POSITION_SHIFT)
 			return false;
-	}
-	atomic64_set((atomic64_t *)&log->tail, position + 1);
 	return true;
 }
 
+static inline u32 tw_log_entry(u32 number, bool in_order)
+{
+	return number << TWHEEL_LOG_CELL_SHIFT | in_order * TWHEEL_LOG_IN_ORDER | TWHEEL_LOG_FILLED;
+}
+
 /*
- * Arm cell @number, which was read as @old, through the log. The horizon is read after
+ * Arm a cell that was read as @old and has been logged since. The horizon is read after
  * the append: see tw_log_close(). The stamp fails the swap if the entry has been drained.
  */
-static inline int tw_cell_arm_logged(const struct twheel *wheel, struct twheel_cell *cell,
-				     u32 number, struct twheel_cell old, s64 deadline, bool in_order)
+static inline int tw_cell_arm_logged(const struct twheel_log *log, struct twheel_cell *cell,
+				     struct twheel_cell old, s64 deadline)
 {
-	u32 entry = number << TWHEEL_LOG_CELL_SHIFT | TWHEEL_LOG_FILLED |
-		    (in_order ? TWHEEL_LOG_IN_ORDER : 0);
-
-	if (!TW_HAVE_PAIR_SWAP || unlikely(!tw_log_append(wheel->log, entry)) ||
-	    unlikely(deadline < __atomic_load_n(&wheel->log->horizon, __ATOMIC_SEQ_CST)))
+	if (unlikely(deadline < __atomic_load_n(&log->horizon, __ATOMIC_SEQ_CST)))
 		return TW_ASK_ENGINE;
 	if (unlikely(!tw_cell_swap_pair(cell, old, tw_word_armed(deadline))))
 		return TW_RETRY;
 	return tw_word_is_armed(old.word);
 }
 
-static inline bool tw_cell_may_arm(u64 word, enum tw_add_mode mode)
-{
-	return likely(word & TWHEEL_CELL_OPEN) &&
-	       (mode != TW_ADD_IF_PENDING || tw_word_is_armed(word));
-}
-
-/* One try at arming a small key, for a @deadline from tw_cell_time(). */
-static __always_inline int tw_small_arm(const struct twheel *wheel, u64 key, s64 deadline,
-					enum tw_add_mode mode)
-{
-	struct twheel_cell *cell = &wheel->cells[key];
-	struct twheel_cell old = tw_cell_load(cell);
-	u64 word = tw_word_armed(deadline);
-
-	if (!tw_cell_may_arm(old.word, mode))
-		return TW_ASK_ENGINE;
-	if (word < old.word || mode == TW_ADD_IN_ORDER)
-		return tw_cell_arm_logged(wheel, cell, key, old, deadline,
-					  old.word == TWHEEL_CELL_VACANT || mode == TW_ADD_IN_ORDER);
-	return likely(tw_cell_swap(cell, old.word, word)) ? tw_word_is_armed(old.word) : TW_RETRY;
-}
-
 /*
- * The commonest add: one try at moving a small key later. It needs no stack frame, so the
- * callers try it first and leave all else to a function of its own.
+ * The commonest add: one try at moving a small key later. It and the next need few
+ * registers, so callers try them first and leave all else to tw_cell_add_general().
+ * @key is below the handle's cell_keys. Returns TW_RETRY if the next may work.
  */
 static inline int tw_small_postpone(const struct twheel *wheel, u64 key, s64 deadline)
 {
-	struct twheel_cell *cell;
+	struct twheel_cell *cell = &wheel->cells[key];
 	u64 old, word;
 
-	if (unlikely(key >= wheel->cell_keys) || !tw_cell_time(wheel, &deadline))
+	if (!tw_cell_time(wheel, &deadline))
 		return TW_ASK_ENGINE;
-	cell = &wheel->cells[key];
 	old = tw_cell_word(cell);
 	word = tw_word_armed(deadline);
-	if (likely(old & TWHEEL_CELL_OPEN && word >= old && tw_cell_swap(cell, old, word)))
+	if (word < old)
+		return TW_RETRY;
+	if (likely(old & TWHEEL_CELL_OPEN && tw_cell_swap(cell, old, word)))
 		return tw_word_is_armed(old);
 	return TW_ASK_ENGINE;
+}
+
+/* One try at starting a small key or moving it earlier. Negative unless it worked. */
+static inline int tw_small_bring_forward(const struct twheel *wheel, u64 key, s64 deadline)
+{
+	struct twheel_cell *cell = &wheel->cells[key];
+	struct twheel_cell old = tw_cell_load(cell);
+	struct twheel_log *log = wheel->log;
+
+	if (!TW_HAVE_PAIR_SWAP || unlikely(!(old.word & TWHEEL_CELL_OPEN)) ||
+	    tw_log_fill(log, tw_log_tail(log), tw_log_entry(key, old.word == TWHEEL_CELL_VACANT)))
+		return TW_ASK_ENGINE;
+	return tw_cell_arm_logged(log, cell, old, deadline - wheel->offset);
+}
+
+/* For a small key. It may give TW_ASK_ENGINE where twheel_add_at() would still use the cell. */
+static inline int tw_cell_add_at(const struct twheel *wheel, u64 key, s64 deadline)
+{
+	int result;
+
+	if (unlikely(key >= wheel->cell_keys))
+		return TW_ASK_ENGINE;
+	result = tw_small_postpone(wheel, key, deadline);
+	if (result == TW_RETRY)
+		result = tw_small_bring_forward(wheel, key, deadline);
+	return result < 0 ? TW_ASK_ENGINE : result;
 }
 
 /* Returns TW_RETRY if the cell is armed and the caller may disarm it. */
@@ -182,25 +197,6 @@ static inline int tw_cell_cancel(const struct twheel *wheel, u64 key)
 			return result;
 	} while (unlikely(!tw_cell_swap(cell, old, old - TWHEEL_CELL_ARMED)));
 	return 1;
-}
-
-/* For a small key. */
-static __always_inline int tw_small_add_at(const struct twheel *wheel, u64 key, s64 deadline,
-					   enum tw_add_mode mode)
-{
-	int result;
-
-	if (unlikely(key >= wheel->cell_keys) || !tw_cell_time(wheel, &deadline))
-		return TW_ASK_ENGINE;
-	do {
-		result = tw_small_arm(wheel, key, deadline, mode);
-	} while (unlikely(result == TW_RETRY));
-	return result;
-}
-
-static inline int tw_cell_add_at(const struct twheel *wheel, u64 key, s64 deadline)
-{
-	return tw_small_add_at(wheel, key, deadline, TW_ADD_PLAIN);
 }
 
 /* The bucket of a large key, or NULL if the pool cannot be used. Sets @hash for its tree. */
@@ -239,13 +235,13 @@ static __always_inline size_t tw_large_load(const struct twheel *wheel, u64 key,
 {
 	u64 hash;
 	const u32 *link = tw_large_bucket(wheel, key, &hash);
+	const struct twheel_node *node;
+	size_t number;
 
-	for (int depth = 0; link && depth < TW_INDEX_DEPTH; depth++, hash >>= 1) {
-		size_t number = READ_ONCE(*link);
-		const struct twheel_node *node;
-
-		if (unlikely(!number))
-			break;
+	if (!link)
+		return 0;
+	/* Once the hash's bits have run out, the search has been misled by a change. */
+	for (hash |= 1ULL << 63; (number = READ_ONCE(*link)) && hash; hash >>= 1) {
 		node = tw_large_node(wheel, number);
 		*old = tw_cell_load(tw_large_cell(wheel, number));
 		if (READ_ONCE(node->key) == key)
@@ -255,25 +251,65 @@ static __always_inline size_t tw_large_load(const struct twheel *wheel, u64 key,
 	return 0;
 }
 
-/* A lost race is rare enough to be left to the engine. */
-static __always_inline int tw_large_add_at(const struct twheel *wheel, u64 key, s64 deadline,
-					   enum tw_add_mode mode)
+/* One try at moving a large key later. Returns TW_RETRY if the key has a cell. */
+static __always_inline int tw_large_postpone(const struct twheel *wheel, u64 key, s64 deadline)
 {
-	struct twheel_cell old, *cell;
+	struct twheel_cell old;
 	size_t number = tw_large_load(wheel, key, &old);
+
+	if (!number || !tw_cell_time(wheel, &deadline))
+		return TW_ASK_ENGINE;
+	if (likely(old.word & TWHEEL_CELL_OPEN && tw_word_armed(deadline) >= old.word &&
+		   tw_cell_swap_pair(tw_large_cell(wheel, number), old, tw_word_armed(deadline))))
+		return tw_word_is_armed(old.word);
+	return TW_RETRY;
+}
+
+/* One try at any add, for a @deadline from tw_cell_time(). */
+static inline int tw_cell_try_add(const struct twheel *wheel, u64 key, s64 deadline,
+				  enum tw_add_mode mode)
+{
+	struct twheel_cell old = {}, *cell;
+	size_t number = key;
+	bool in_order;
+
+	if (key < wheel->cell_keys) {
+		cell = &wheel->cells[key];
+		old = tw_cell_load(cell);
+	} else {
+		number = tw_large_load(wheel, key, &old);
+		if (!number)
+			return TW_ASK_ENGINE;
+		cell = tw_large_cell(wheel, number);
+	}
+	if (!(old.word & TWHEEL_CELL_OPEN) ||
+	    (mode == TW_ADD_IF_PENDING && !tw_word_is_armed(old.word)))
+		return TW_ASK_ENGINE;
+
+	in_order = mode == TW_ADD_IN_ORDER || old.word == TWHEEL_CELL_VACANT;
+	if (tw_word_armed(deadline) >= old.word && !in_order) {
+		if (TW_HAVE_PAIR_SWAP ? tw_cell_swap_pair(cell, old, tw_word_armed(deadline)) :
+					tw_cell_swap(cell, old.word, tw_word_armed(deadline)))
+			return tw_word_is_armed(old.word);
+		return TW_RETRY;
+	}
+	if (!TW_HAVE_PAIR_SWAP || !tw_log_append(wheel->log, tw_log_entry(number, in_order)))
+		return TW_ASK_ENGINE;
+	return tw_cell_arm_logged(wheel->log, cell, old, deadline);
+}
+
+/* Any add with no period that a cell can do, on either size of key. */
+static inline int tw_cell_add_general(const struct twheel *wheel, u64 key, s64 deadline,
+				      enum tw_add_mode mode)
+{
 	int result;
 
-	if (!number || !tw_cell_may_arm(old.word, mode) || !tw_cell_time(wheel, &deadline))
+	if (!tw_cell_time(wheel, &deadline))
 		return TW_ASK_ENGINE;
-	cell = tw_large_cell(wheel, number);
-	if (tw_word_armed(deadline) < old.word || mode == TW_ADD_IN_ORDER) {
-		result = tw_cell_arm_logged(wheel, cell, number, old, deadline,
-					    mode == TW_ADD_IN_ORDER);
-		return result == TW_RETRY ? TW_ASK_ENGINE : result;
-	}
-	if (unlikely(!tw_cell_swap_pair(cell, old, tw_word_armed(deadline))))
-		return TW_ASK_ENGINE;
-	return tw_word_is_armed(old.word);
+	do {
+		result = tw_cell_try_add(wheel, key, deadline, mode);
+	} while (result == TW_RETRY);
+	return result;
 }
 
 static __always_inline int tw_large_cancel(const struct twheel *wheel, u64 key)

@@ -46,49 +46,34 @@ static noinline int tw_engine_cancel(struct twheel *wheel, u64 key)
 	return tw_engine_do(wheel, &op);
 }
 
-static __always_inline int tw_any_add_at(const struct twheel *wheel, u64 key, s64 deadline,
-					 enum tw_add_mode mode)
+static noinline int tw_cell_add_slow(const struct twheel *wheel, u64 key, s64 deadline,
+				     enum tw_add_mode mode)
 {
-	if (key < wheel->cell_keys)
-		return tw_small_add_at(wheel, key, deadline, mode);
-	return tw_large_add_at(wheel, key, deadline, mode);
+	return tw_cell_add_general(wheel, key, deadline, mode);
 }
 
-/* An add with no period. @flags has TWHEEL_ABSOLUTE, or @time is a delay. */
-static __always_inline int tw_any_add(const struct twheel *wheel, u64 key, s64 time, u16 flags,
-				      enum tw_add_mode mode)
+static noinline int tw_add_at_slow(struct twheel *wheel, u64 key, s64 deadline)
 {
-	if (!(flags & TWHEEL_ABSOLUTE)) {
-		/* A delay of zero or less is due at once, not on the next tick. */
-		if (!wheel->cell_keys || time <= 0 || time >= TWHEEL_TIME_MAX)
-			return TW_ASK_ENGINE;
-		time = (u64)time + tw_now(wheel);
-	}
-	return tw_any_add_at(wheel, key, time, mode);
+	int result = tw_cell_add_slow(wheel, key, deadline, TW_ADD_PLAIN);
+
+	return result >= 0 ? result : tw_engine_add(wheel, key, deadline, 0, TWHEEL_ABSOLUTE);
 }
 
-int twheel_add(struct twheel *wheel, uint64_t key, int64_t delay_ns)
+static noinline int tw_add_at_earlier(struct twheel *wheel, u64 key, s64 deadline)
 {
-	int result = tw_any_add(wheel, key, delay_ns, 0, TW_ADD_PLAIN);
+	int result = tw_small_bring_forward(wheel, key, deadline);
 
-	return likely(result != TW_ASK_ENGINE) ? result : tw_engine_add(wheel, key, delay_ns, 0, 0);
+	return likely(result >= 0) ? result : tw_add_at_slow(wheel, key, deadline);
 }
 
-static noinline int tw_add_small_at(struct twheel *wheel, u64 key, s64 deadline)
+static noinline int tw_add_at_large(struct twheel *wheel, u64 key, s64 deadline)
 {
-	int result = tw_small_add_at(wheel, key, deadline, TW_ADD_PLAIN);
+	int result = tw_large_postpone(wheel, key, deadline);
 
-	if (likely(result != TW_ASK_ENGINE))
+	if (likely(result >= 0))
 		return result;
-	return tw_engine_add(wheel, key, deadline, 0, TWHEEL_ABSOLUTE);
-}
-
-static noinline int tw_add_large_at(struct twheel *wheel, u64 key, s64 deadline)
-{
-	int result = tw_large_add_at(wheel, key, deadline, TW_ADD_PLAIN);
-
-	if (likely(result != TW_ASK_ENGINE))
-		return result;
+	if (result == TW_RETRY)
+		return tw_add_at_slow(wheel, key, deadline);
 	return tw_engine_add(wheel, key, deadline, 0, TWHEEL_ABSOLUTE);
 }
 
@@ -97,9 +82,34 @@ int twheel_add_at(struct twheel *wheel, uint64_t key, int64_t deadline_ns)
 	int result;
 
 	if (unlikely(key >= wheel->cell_keys))
-		return tw_add_large_at(wheel, key, deadline_ns);
+		return tw_add_at_large(wheel, key, deadline_ns);
 	result = tw_small_postpone(wheel, key, deadline_ns);
-	return likely(result != TW_ASK_ENGINE) ? result : tw_add_small_at(wheel, key, deadline_ns);
+	if (likely(result >= 0))
+		return result;
+	if (result == TW_RETRY)
+		return tw_add_at_earlier(wheel, key, deadline_ns);
+	return tw_add_at_slow(wheel, key, deadline_ns);
+}
+
+/*
+ * Turn a delay into a deadline, if cells could take it. A delay of zero or less is due
+ * at once, whereas a deadline of now waits for the next tick.
+ */
+static inline bool tw_resolve_delay(const struct twheel *wheel, s64 *time)
+{
+	if (unlikely(!wheel->cell_keys || *time <= 0 || *time >= TWHEEL_TIME_MAX))
+		return false;
+	*time = (u64)*time + tw_now(wheel);
+	return true;
+}
+
+int twheel_add(struct twheel *wheel, uint64_t key, int64_t delay_ns)
+{
+	s64 time = delay_ns;
+
+	if (tw_resolve_delay(wheel, &time))
+		return twheel_add_at(wheel, key, time);
+	return tw_engine_add(wheel, key, delay_ns, 0, 0);
 }
 
 /*
@@ -108,9 +118,12 @@ int twheel_add_at(struct twheel *wheel, uint64_t key, int64_t deadline_ns)
  */
 int tw_add_in_order(struct twheel *wheel, u64 key, s64 time, u16 flags)
 {
-	int result = tw_any_add(wheel, key, time, flags, TW_ADD_IN_ORDER);
+	int result = TW_ASK_ENGINE;
+	s64 deadline = time;
 
-	return result != TW_ASK_ENGINE ? result : tw_engine_add(wheel, key, time, 0, flags);
+	if (flags & TWHEEL_ABSOLUTE || tw_resolve_delay(wheel, &deadline))
+		result = tw_cell_add_slow(wheel, key, deadline, TW_ADD_IN_ORDER);
+	return result >= 0 ? result : tw_engine_add(wheel, key, time, 0, flags);
 }
 
 int twheel_add_periodic(struct twheel *wheel, uint64_t key, int64_t delay_ns, int64_t period_ns)
@@ -181,24 +194,30 @@ int twheel_renew(struct twheel *wheel, const struct twheel_event *event, int64_t
 }
 
 /* Whatever is unusual or malformed is for the engine to judge. */
-static noinline int tw_cell_apply_other(const struct twheel *wheel, const struct twheel_op *op)
+static noinline int tw_cell_apply_slow(const struct twheel *wheel, const struct twheel_op *op)
 {
-	if (op->opcode != TWHEEL_OP_ADD || op->flags & ~(TWHEEL_ABSOLUTE | TWHEEL_IF_PENDING))
+	s64 time = op->time_ns;
+
+	if (op->opcode != TWHEEL_OP_ADD || op->flags & ~(TWHEEL_ABSOLUTE | TWHEEL_IF_PENDING) ||
+	    (!(op->flags & TWHEEL_ABSOLUTE) && !tw_resolve_delay(wheel, &time)))
 		return TW_ASK_ENGINE;
-	return tw_any_add(wheel, op->key, op->time_ns, op->flags,
-			  op->flags & TWHEEL_IF_PENDING ? TW_ADD_IF_PENDING : TW_ADD_PLAIN);
+	return tw_cell_add_slow(wheel, op->key, time,
+				op->flags & TWHEEL_IF_PENDING ? TW_ADD_IF_PENDING : TW_ADD_PLAIN);
 }
 
 static __always_inline int tw_cell_apply(const struct twheel *wheel, const struct twheel_op *op)
 {
+	bool small = op->key < wheel->cell_keys;
+	int result = TW_ASK_ENGINE;
+
 	if (op->period_ns | op->if_deadline)
 		return TW_ASK_ENGINE;
 	if (likely(op->opcode == TWHEEL_OP_ADD && op->flags == TWHEEL_ABSOLUTE))
-		return tw_any_add_at(wheel, op->key, op->time_ns, TW_ADD_PLAIN);
-	if (op->opcode == TWHEEL_OP_CANCEL && !op->flags && !op->time_ns)
-		return op->key < wheel->cell_keys ? tw_cell_cancel(wheel, op->key) :
-						    tw_large_cancel(wheel, op->key);
-	return tw_cell_apply_other(wheel, op);
+		result = small ? tw_cell_add_at(wheel, op->key, op->time_ns) :
+				 tw_large_postpone(wheel, op->key, op->time_ns);
+	else if (op->opcode == TWHEEL_OP_CANCEL && !op->flags && !op->time_ns)
+		return small ? tw_cell_cancel(wheel, op->key) : tw_large_cancel(wheel, op->key);
+	return likely(result >= 0) ? result : tw_cell_apply_slow(wheel, op);
 }
 
 int twheel_apply(struct twheel *wheel, const struct twheel_op *op)
