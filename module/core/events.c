@@ -59,15 +59,13 @@ unsigned int tw_engine_peek(struct tw_engine *engine, struct tw_events *batch, s
 
 	if (!list_empty(&chunk->link))
 		tw_chunk_prefetch(list_next_entry(chunk, link));
+	tw_fetch(engine, chunk->entries, count, 1, batch->fetched);
 	for (i = 0; i < count; i++) {
-		struct tw_entry entry = chunk->entries[i];
-		struct tw_ref ref = tw_ref_to(&engine->store.blocks, entry.id);
+		struct tw_ref ref = tw_fetched_ref(&batch->fetched[i]);
+		struct tw_entry entry = batch->fetched[i].entry;
 
 		if (unlikely(!tw_entry_is_current(entry, ref)))
 			break;
-		prefetch(ref.cell);
-		batch->timers[i] = ref.timer;
-		batch->cells[i] = ref.cell;
 		batch->events[i] = (struct twheel_event){
 			.key = tw_key_of(ref),
 			.deadline = tw_add_saturating(ref.timer->deadline, offset),
@@ -116,9 +114,9 @@ void tw_engine_consume(struct tw_engine *engine, const struct tw_events *batch, 
 		tw_index_prefetch(&engine->store.index, &batch->events[0].key,
 				  sizeof(batch->events[0]), count);
 	for (u32 i = 0; i < count; i++) {
-		struct tw_ref ref = { batch->timers[i], batch->cells[i], chunk->entries[i].id };
+		struct tw_ref ref = tw_fetched_ref(&batch->fetched[i]);
 
-		if (unlikely(chunk->entries[i].tag & TW_REPEATS))
+		if (unlikely(batch->fetched[i].entry.tag & TW_REPEATS))
 			tw_timer_repeat(engine, ref.id);
 		else
 			tw_timer_end(engine, ref);

@@ -8,8 +8,7 @@
 /* The first events of the ready queue, and their timers. */
 struct tw_events {
 	struct twheel_event events[TW_CHUNK_ENTRIES];
-	struct tw_timer *timers[TW_CHUNK_ENTRIES];
-	struct twheel_cell *cells[TW_CHUNK_ENTRIES];
+	struct tw_fetched fetched[TW_CHUNK_ENTRIES];
 };
 
 unsigned int tw_engine_peek(struct tw_engine *engine, struct tw_events *batch, size_t max,

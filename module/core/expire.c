@@ -142,18 +142,17 @@ static noinline void tw_cascade_last(struct tw_engine *engine, const struct tw_c
 	tw_cascade_end(engine, &cascade);
 }
 
-/* Nothing here is atomic, so the processor overlaps the cache misses by itself. */
 static noinline void tw_cascade_upper(struct tw_engine *engine, struct tw_level *level,
 				      const struct tw_chunk *chunk, long order)
 {
-	const struct tw_entry *entry = tw_chunk_first(chunk, order);
+	long i = tw_chunk_first(chunk, order) - chunk->entries;
 	struct tw_cascade cascade = tw_cascade_begin(level);
+	struct tw_timer *timers[TW_CHUNK_ENTRIES];
 
-	for (u32 left = chunk->count; left; left--, entry += order) {
-		struct tw_ref ref = tw_ref_to(&engine->store.blocks, entry->id);
-
-		if (tw_entry_is_current(*entry, ref))
-			tw_cascade_entry(engine, &cascade, *entry, ref.timer->deadline,
+	tw_entries_fetch(engine, chunk->entries, chunk->count, timers);
+	for (u32 left = chunk->count; left; left--, i += order) {
+		if (likely(timers[i]->tag == chunk->entries[i].tag))
+			tw_cascade_entry(engine, &cascade, chunk->entries[i], timers[i]->deadline,
 					 cascade.below->width);
 		else
 			engine->entries--;

@@ -127,16 +127,15 @@ static inline bool tw_entry_is_current(struct tw_entry entry, struct tw_ref ref)
 }
 
 /*
- * Look up the timers of a chunk's entries, and start fetching them and their cells. The
+ * Look up the timers of @count entries, and start fetching them and their cells. The
  * cache misses then overlap, where one after the other they would be most of the cost.
- * @order is as for tw_chunk_first(). Returns the list's end.
+ * @order is the step from one entry to the next. Returns the list's end.
  */
-static inline struct tw_fetched *tw_chunk_fetch(const struct tw_engine *engine,
-						const struct tw_chunk *chunk, long order,
-						struct tw_fetched *list)
+static inline struct tw_fetched *tw_fetch(const struct tw_engine *engine,
+					  const struct tw_entry *entry, u32 count, long order,
+					  struct tw_fetched *list)
 {
-	const struct tw_entry *entry = tw_chunk_first(chunk, order);
-	struct tw_fetched *end = list + chunk->count;
+	struct tw_fetched *end = list + count;
 
 	for (; list < end; list++, entry += order) {
 		struct tw_ref ref = tw_ref_to(&engine->store.blocks, entry->id);
@@ -146,6 +145,23 @@ static inline struct tw_fetched *tw_chunk_fetch(const struct tw_engine *engine,
 		prefetch(ref.cell);
 	}
 	return end;
+}
+
+static inline struct tw_fetched *tw_chunk_fetch(const struct tw_engine *engine,
+						const struct tw_chunk *chunk, long order,
+						struct tw_fetched *list)
+{
+	return tw_fetch(engine, tw_chunk_first(chunk, order), chunk->count, order, list);
+}
+
+/* The same for a step that does not look at cells, and oldest first. */
+static inline void tw_entries_fetch(const struct tw_engine *engine, const struct tw_entry *entries,
+				    u32 count, struct tw_timer **timers)
+{
+	for (u32 i = 0; i < count; i++) {
+		timers[i] = tw_ref_to(&engine->store.blocks, entries[i].id).timer;
+		prefetch(timers[i]);
+	}
 }
 
 #endif /* TW_TIMER_H */
