@@ -12,6 +12,9 @@
 
 #define TW_DEVICE_BYTES	(sizeof(struct tw_device) + sizeof(struct inode))
 
+/* A little over a power of two, so kmalloc() would waste almost half. */
+static struct kmem_cache *tw_device_cache;
+
 struct tw_device *tw_device_create(void)
 {
 	static atomic64_t last_id;
@@ -21,7 +24,7 @@ struct tw_device *tw_device_create(void)
 	account = tw_account_charge(1, TW_DEVICE_BYTES);
 	if (IS_ERR(account))
 		return ERR_CAST(account);
-	dev = kzalloc(sizeof(*dev), TW_GFP);
+	dev = kmem_cache_alloc(tw_device_cache, TW_GFP);
 	if (!dev)
 		goto uncharge;
 	dev->inode = tw_mmap_new_inode();
@@ -39,7 +42,7 @@ struct tw_device *tw_device_create(void)
 	return dev;
 
 free:
-	kfree(dev);
+	kmem_cache_free(tw_device_cache, dev);
 uncharge:
 	tw_account_uncharge(account, 1, TW_DEVICE_BYTES);
 	return ERR_PTR(-ENOMEM);
@@ -68,7 +71,7 @@ static void tw_device_release(struct kref *refs)
 	tw_account_uncharge(dev->open_account, 1, TW_DEVICE_BYTES);
 	mutex_destroy(&dev->setup_lock);
 	mutex_destroy(&dev->map_lock);
-	kfree(dev);
+	kmem_cache_free(tw_device_cache, dev);
 }
 
 void tw_device_put(struct tw_device *dev)
@@ -160,4 +163,15 @@ int tw_device_stats(struct tw_device *dev, struct twheel_stats *stats)
 	stats->files = atomic_read(&dev->files);
 	stats->memory += TW_DEVICE_BYTES + (dev->stand_in ? 2 * PAGE_SIZE : 0);
 	return 0;
+}
+
+int __init tw_lifecycle_init(void)
+{
+	tw_device_cache = KMEM_CACHE(tw_device, SLAB_ACCOUNT);
+	return tw_device_cache ? 0 : -ENOMEM;
+}
+
+void tw_lifecycle_exit(void)
+{
+	kmem_cache_destroy(tw_device_cache);
 }

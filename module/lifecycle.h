@@ -5,6 +5,8 @@
 
 #include "device.h"
 
+int tw_lifecycle_init(void);
+void tw_lifecycle_exit(void);
 struct tw_device *tw_device_create(void);
 void tw_device_put(struct tw_device *dev);
 int tw_device_complete_settings(struct twheel_settings *settings);

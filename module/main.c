@@ -6,6 +6,7 @@
 
 #include "account.h"
 #include "file.h"
+#include "lifecycle.h"
 #include "mmap.h"
 #include "named.h"
 
@@ -30,9 +31,12 @@ static int __init tw_init(void)
 	err = tw_mmap_init();
 	if (err)
 		goto exit_share;
-	err = tw_named_init(&tw_fops);
+	err = tw_lifecycle_init();
 	if (err)
 		goto exit_mmap;
+	err = tw_named_init(&tw_fops);
+	if (err)
+		goto exit_lifecycle;
 	err = misc_register(&tw_misc);
 	if (err)
 		goto exit_named;
@@ -40,6 +44,8 @@ static int __init tw_init(void)
 
 exit_named:
 	tw_named_exit();
+exit_lifecycle:
+	tw_lifecycle_exit();
 exit_mmap:
 	tw_mmap_exit();
 exit_share:
@@ -53,6 +59,7 @@ static void __exit tw_exit(void)
 {
 	misc_deregister(&tw_misc);
 	tw_named_exit();
+	tw_lifecycle_exit();
 	tw_mmap_exit();
 	tw_share_exit();
 	tw_alarm_exit();

@@ -110,10 +110,13 @@ struct tw_chunk *tw_queue_extend(struct tw_chunk_pool *pool, struct tw_queue *qu
 	chunk->queue = queue;
 	chunk->earliest = tw_queue_earliest(queue);
 	chunk->count = 0;
-	if (queue->newest)
+	if (queue->newest) {
+		chunk->depth = queue->newest->depth + 1;
 		list_add(&chunk->link, &queue->newest->link);
-	else
+	} else {
+		chunk->depth = 0;
 		INIT_LIST_HEAD(&chunk->link);
+	}
 	queue->newest = chunk;
 	return chunk;
 }

@@ -36,6 +36,7 @@ struct tw_queue {
  * @queue: The queue, or NULL if the chunk is free.
  * @earliest: In a slot of the wheel, no entry here or in an older chunk is due before this.
  * @count: How many of @entries are in use. A chunk in a queue has at least one.
+ * @depth: How many chunks were before it when it was added.
  * @entries: Oldest first.
  */
 struct tw_chunk {
@@ -43,6 +44,7 @@ struct tw_chunk {
 	struct tw_queue *queue;
 	u64 earliest;
 	u32 count;
+	u32 depth;
 	struct tw_entry entries[TW_CHUNK_ENTRIES];
 };
 

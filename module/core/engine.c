@@ -3,6 +3,9 @@
 
 #include "engine.h"
 
+/* Enough time to sweep one entry on a slow processor. */
+#define TW_SWEEP_NS	128
+
 static void tw_engine_free_slots(struct tw_engine *engine)
 {
 	for (unsigned int i = 0; i < engine->wheel.level_count; i++) {
@@ -47,6 +50,8 @@ int tw_engine_init(struct tw_engine *engine, const struct twheel_settings *setti
 	}
 
 	engine->settings = *settings;
+	if (!tw_engine_is_manual(engine))
+		wheel->crowd.entries_per_tick = div64_u64(settings->tick_ns, TW_SWEEP_NS);
 	engine->id = id;
 	engine->max_timers = settings->max_timers ?: U32_MAX;
 	/* So that an event of another wheel, or of this one before a restore, does not match. */

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
 
 #include "expire.h"
+#include "sweep.h"
 #include "timer.h"
 
 /* Finding a queue to work on, or a new chunk, costs about as much as this many timers. */
@@ -194,9 +195,27 @@ static int tw_run_slot(struct tw_engine *engine, struct tw_level *level, int bud
 	return budget - TW_CHUNK_COST;
 }
 
+/* Only one sweep can be in progress, so any other is finished first. */
+static int tw_run_crowd(struct tw_engine *engine, int budget)
+{
+	struct tw_crowd *crowd = &engine->wheel.crowd;
+
+	if (tw_sweep_in_progress(engine))
+		return tw_sweep_continue(engine, budget);
+	if (crowd->queue)
+		tw_sweep_begin(engine, crowd->queue);
+	else
+		tw_wheel_forget_crowd(&engine->wheel);
+	crowd->queue = NULL;
+	return budget;
+}
+
 /* Expire what is due and cascade what is open, most urgent first, until @budget is spent. */
 void tw_engine_run(struct tw_engine *engine, int budget)
 {
-	while (budget > 0 && tw_engine_has_work(engine))
-		budget = tw_run_slot(engine, tw_wheel_most_urgent(&engine->wheel), budget);
+	while (budget > 0 && tw_engine_has_work(engine)) {
+		struct tw_level *level = tw_wheel_most_urgent(&engine->wheel);
+
+		budget = level ? tw_run_slot(engine, level, budget) : tw_run_crowd(engine, budget);
+	}
 }

@@ -4,6 +4,8 @@
 
 /* The radix of levels above those asked for. Seven of them outreach any deadline. */
 #define TW_ADDED_RADIX	64
+/* A queue of this many chunks is a crowd. */
+#define TW_CROWD_CHUNKS	512
 
 #define tw_for_each_level(level, wheel) \
 	for (level = (wheel)->levels; level < (wheel)->levels + (wheel)->level_count; level++)
@@ -69,6 +71,7 @@ void tw_wheel_plan(struct tw_wheel *wheel, const u16 *radices, unsigned int coun
 	wheel->level_count = n;
 	wheel->earliest = TW_NO_TICK;
 	wheel->wake = TW_NO_TICK;
+	wheel->crowd.sweep_at = TW_NO_TICK;
 	tw_chunk_pool_init(&wheel->pool, 2 * slots + 1);
 	tw_wheel_turn_rings(wheel);
 }
@@ -99,6 +102,23 @@ static u32 tw_level_index_of(const struct tw_level *level, const struct tw_queue
 	return ((unsigned long)queue - (unsigned long)level->slots) / sizeof(struct tw_slot);
 }
 
+static void tw_wheel_note_crowd(struct tw_wheel *wheel, const struct tw_queue *queue, u64 tick)
+{
+	struct tw_crowd *crowd = &wheel->crowd;
+	u64 lead;
+
+	if (!crowd->entries_per_tick || (crowd->sweep_at != TW_NO_TICK && crowd->tick < tick))
+		return;
+	lead = div64_u64((u64)queue->newest->depth * TW_CHUNK_ENTRIES, crowd->entries_per_tick) + 1;
+	/* Entries that arrive later than that have only just been looked at. */
+	if (tick <= wheel->now + lead)
+		return;
+	crowd->queue = queue;
+	crowd->tick = tick;
+	crowd->sweep_at = tick - lead;
+	wheel->wake = min(wheel->wake, crowd->sweep_at);
+}
+
 /* Give one of @level's queues a new chunk, for an entry that is due at @tick. */
 struct tw_chunk *tw_level_extend(struct tw_wheel *wheel, struct tw_level *level,
 				 struct tw_queue *queue, u64 tick)
@@ -110,6 +130,8 @@ struct tw_chunk *tw_level_extend(struct tw_wheel *wheel, struct tw_level *level,
 		/* The slot becomes crowded. */
 		level->wake = min(level->wake, tw_level_opening(level, tick));
 		wheel->wake = min(wheel->wake, level->wake);
+	} else if (!level->number && queue->newest->depth >= TW_CROWD_CHUNKS) {
+		tw_wheel_note_crowd(wheel, queue, tick);
 	}
 	return tw_queue_extend(&wheel->pool, queue);
 }
@@ -171,15 +193,11 @@ static void tw_level_refresh(struct tw_wheel *wheel, struct tw_level *level)
 		level->wake = tw_level_slot_start(level, level->earliest);
 }
 
-/* Bring the summaries and the cursor up to date, after entries have left @queue. */
-void tw_wheel_refresh(struct tw_wheel *wheel, struct tw_level *level, const struct tw_queue *queue)
+static void tw_wheel_summarise(struct tw_wheel *wheel)
 {
-	u64 earliest = TW_NO_TICK, wake = TW_NO_TICK;
-	u32 index = tw_level_index_of(level, queue);
+	u64 earliest = TW_NO_TICK, wake = wheel->crowd.sweep_at;
+	const struct tw_level *level;
 
-	if (!level->slots[index].added.newest && !level->slots[index].cascaded.newest)
-		__clear_bit(index, level->occupied);
-	tw_level_refresh(wheel, level);
 	tw_for_each_busy_level(level, wheel) {
 		earliest = min(earliest, level->earliest);
 		wake = min(wake, level->wake);
@@ -187,6 +205,24 @@ void tw_wheel_refresh(struct tw_wheel *wheel, struct tw_level *level, const stru
 	wheel->earliest = earliest;
 	wheel->wake = wake;
 	tw_wheel_set_now(wheel, wheel->now);
+}
+
+/* Bring the summaries and the cursor up to date, after entries have left @queue. */
+void tw_wheel_refresh(struct tw_wheel *wheel, struct tw_level *level, const struct tw_queue *queue)
+{
+	u32 index = tw_level_index_of(level, queue);
+
+	if (!level->slots[index].added.newest && !level->slots[index].cascaded.newest)
+		__clear_bit(index, level->occupied);
+	tw_level_refresh(wheel, level);
+	tw_wheel_summarise(wheel);
+}
+
+/* The crowd has been swept. */
+void tw_wheel_forget_crowd(struct tw_wheel *wheel)
+{
+	wheel->crowd.sweep_at = TW_NO_TICK;
+	tw_wheel_summarise(wheel);
 }
 
 /*

@@ -56,16 +56,34 @@ struct tw_level {
 };
 
 /**
+ * struct tw_crowd - the earliest queue of level 0 that would take long to expire
+ * @queue: The queue, or NULL if there is none or its sweep has begun.
+ * @tick: Its tick.
+ * @sweep_at: When to sweep it so as to finish just in time, or TW_NO_TICK.
+ * @entries_per_tick: How fast a sweep goes. Zero if time stands still for the work.
+ *
+ * Its timers may have been cancelled or postponed since they came to level 0. Finding
+ * that out only when they are due would delay the timers behind them.
+ */
+struct tw_crowd {
+	const struct tw_queue *queue;
+	u64 tick;
+	u64 sweep_at;
+	u64 entries_per_tick;
+};
+
+/**
  * struct tw_wheel - the levels, and how far they have been worked through
  * @now: The last tick that has come.
  * @cursor: Everything before this tick has expired. It is @now, or @earliest if that is
  *	less, in which case there is work to catch up on.
  * @earliest: The least of the levels' own.
- * @wake: Likewise.
+ * @wake: Likewise, and of the crowd's sweep.
  * @recent: The slot that was last looked up, and the ticks that it takes. Its width is
  *	zero once the rings have turned.
  * @busy_levels: A bit for each level that has entries.
  * @level_count: How many of @levels are in use.
+ * @crowd: See struct tw_crowd.
  * @pool: The chunks of the slots, and of one more queue that is the owner's.
  * @levels: Lowest first.
  */
@@ -82,6 +100,7 @@ struct tw_wheel {
 	} recent;
 	unsigned long busy_levels;
 	unsigned int level_count;
+	struct tw_crowd crowd;
 	struct tw_chunk_pool pool;
 	struct tw_level levels[TWHEEL_LEVELS_MAX];
 };
@@ -90,6 +109,7 @@ void tw_wheel_plan(struct tw_wheel *wheel, const u16 *radices, unsigned int coun
 void tw_wheel_set_now(struct tw_wheel *wheel, u64 now);
 struct tw_level *tw_wheel_most_urgent(struct tw_wheel *wheel);
 void tw_wheel_refresh(struct tw_wheel *wheel, struct tw_level *level, const struct tw_queue *queue);
+void tw_wheel_forget_crowd(struct tw_wheel *wheel);
 const struct tw_queue *tw_wheel_earliest_queue(const struct tw_wheel *wheel);
 struct tw_level *tw_wheel_level_of(struct tw_wheel *wheel, const struct tw_queue *queue);
 struct tw_queue *tw_wheel_next_queue(struct tw_wheel *wheel, u32 *position);
