@@ -202,9 +202,9 @@ test_a_periodic_job_goes_on_under_run()
 	twheel add w 7 0 --every 1h
 	silently twheel run w -n 1 -- true
 	twheel advance w 1h
-	exits 0 'periodic, and goes on' twheel run w -n 1 --max-attempts 1 -- false
+	exits 0 'periodic, and goes on' twheel run w --timeout 0 --max-attempts 1 -- false
 	twheel advance w 3h
-	same 3 "$(twheel run w -n 1 --max-attempts 1 -- sh -c 'echo $TWHEEL_COUNT')"
+	same 3 "$(twheel run w --timeout 0 --max-attempts 1 -- sh -c 'echo $TWHEEL_COUNT')"
 	same '7 18000000000000 in 1h every 1h' "$(twheel ls w)"
 }
 
@@ -345,7 +345,7 @@ test_a_closed_descriptor_loses_nothing()
 	twheel create w --clock manual
 	twheel add w 1 0
 	twheel add w 2 0
-	exits 2 'cannot read the input' sh -c 'exec twheel restore w <&-'
+	exits 2 'cannot read the input' timeout 60 sh -c 'exec twheel restore w <&-'
 	exits 2 'nothing was taken' sh -c 'exec twheel take w -n 2 >&-'
 	exits 2 '^$' sh -c 'exec twheel take w -n 2 <&- >&- 2>&-'
 	exits 2 'cannot write the output' sh -c 'exec twheel dump w >&-'
