@@ -17,6 +17,7 @@ static int use_as_child(struct twheel_timer *timer)
 	CHECK_EQ(-ECHILD, twheel_timer_try_cancel(timer));
 	CHECK_EQ(-ECHILD, twheel_dispatch(dispatcher, 0));
 	CHECK_EQ(-ECHILD, twheel_dispatcher_start_thread(dispatcher));
+	CHECK_EQ(-ECHILD, twheel_fd(twheel_dispatcher_wheel(dispatcher)));
 	twheel_timer_free(timer);
 	twheel_dispatcher_close(dispatcher);
 	return 0;

@@ -344,6 +344,8 @@ TEST_F(wheel, a_pending_cancellation_does_not_act_inside_a_fetch)
 	int ran = 0;
 
 	OPEN_MANUAL();
+	/* From now on an embedded wheel has its descriptor to keep up as well. */
+	ASSERT_FALSE(readable(twheel_fd(W)));
 	ASSERT_EQ(0, pthread_create(&thread, NULL, dispatch_when_cancelled, &ran));
 	pthread_join(thread, NULL);
 	ASSERT_EQ(1, ran);

@@ -162,6 +162,52 @@ TEST_F(wheel, max_timers_counts_a_periodic_timer_throughout)
 	ASSERT_STREQ("ppp", calls);
 }
 
+TEST_F(wheel, the_dispatchers_wheel_is_only_for_looking)
+{
+	struct twheel_op op = { .opcode = TWHEEL_OP_ADD, .key = 7 };
+	struct twheel_event event;
+	int64_t next;
+
+	OPEN_MANUAL();
+	started(note, "a", SEC, 0);
+	ASSERT_EQ(-EACCES, twheel_add(W, 7, 0));
+	ASSERT_EQ(-EACCES, twheel_add_at(W, 0, HOUR));
+	ASSERT_EQ(-EACCES, twheel_add_periodic(W, 7, 0, SEC));
+	ASSERT_EQ(-EACCES, twheel_apply(W, &op));
+	ASSERT_EQ(-EACCES, twheel_submit(W, &op, 1));
+	ASSERT_EQ(-EACCES, twheel_cancel(W, 0));
+	ASSERT_EQ(-EACCES, twheel_clear(W));
+	ASSERT_EQ(-EACCES, twheel_publish(W, "callbacks", 0));
+	ASSERT_EQ(1, twheel_next_deadline(W, &next));
+	ASSERT_EQ(SEC, next);
+	ADVANCE_TO(SEC);
+	ASSERT_EQ(-EACCES, twheel_wait(W, &event, 1, 0));
+	ASSERT_EQ(1, twheel_dispatch(D, 0));
+}
+
+static int start_many(const struct twheel_options *options)
+{
+	static struct twheel_timer *timers[100];
+
+	CHECK_EQ(0, twheel_dispatcher_open(&dispatcher, options));
+	started(note, "", HOUR, 0);
+	for (size_t i = 0; i < ARRAY_SIZE(timers); i++)
+		CHECK_EQ(0, twheel_timer_new(&timers[i], dispatcher, note, ""));
+	be_traced();
+	for (size_t i = 0; i < ARRAY_SIZE(timers); i++)
+		CHECK_EQ(0, twheel_timer_start(timers[i], 2 * HOUR, i % 2 * SEC));
+	return end_traced(0);
+}
+
+/* The few that remain are for the wheel's memory. */
+TEST_F(wheel, first_starts_rarely_make_a_system_call)
+{
+	int count = count_syscalls(SPAWN(start_many(OPTIONS(.clock = TWHEEL_CLOCK_MANUAL))));
+
+	ASSERT_LE(0, count);
+	ASSERT_GE(4, count);
+}
+
 static int restart_busily(const struct twheel_options *options)
 {
 	struct twheel_timer *once, *often;

@@ -451,7 +451,8 @@ void twheel_dispatcher_close(struct twheel_dispatcher *dispatcher);
  * @dispatcher: Keeps the wheel, and owns its keys and its events.
  *
  * Return: A handle for twheel_fd(), twheel_now(), twheel_advance() and the calls
- * that only look.
+ * that only look. Those that change timers or take events give -EACCES. Do not
+ * close it.
  */
 struct twheel *twheel_dispatcher_wheel(const struct twheel_dispatcher *dispatcher);
 
@@ -523,7 +524,8 @@ int twheel_timer_new(struct twheel_timer **timer, struct twheel_dispatcher *disp
  *
  * Timers started once with equal delays run in the order started. A start needs a
  * system call only when twheel_add() would. It takes the dispatcher's lock only if a
- * callback is due or running, the period changes, or the wheel has max_timers.
+ * callback is due or running, the period changes, the delay is not positive or is
+ * TWHEEL_NEVER, or the wheel has max_timers.
  *
  * Return: 1 if it was pending, 0 if not; -EINVAL for a negative period; -ENOSPC
  * past max_timers.

@@ -29,7 +29,6 @@ static struct twheel_timer *tw_callback_alloc(struct twheel_dispatcher *dispatch
 	*timer = (struct twheel_timer){
 		.dispatcher = dispatcher,
 		.key = dispatcher->timer_count,
-		.needs_lock = dispatcher->always_lock,
 	};
 	INIT_LIST_HEAD(&timer->link);
 	dispatcher->timers[dispatcher->timer_count++] = timer;
@@ -52,7 +51,8 @@ int twheel_timer_new(struct twheel_timer **timer, struct twheel_dispatcher *disp
 	if (new) {
 		new->callback = callback;
 		new->arg = arg;
-		atomic_store_explicit(&new->period, TW_UNSTARTED, memory_order_relaxed);
+		tw_callback_set_period(new, TW_UNSTARTED);
+		tw_callback_put(new);
 	}
 	pthread_mutex_unlock(&dispatcher->lock);
 	*timer = new;
@@ -84,10 +84,12 @@ int tw_callback_withdraw(struct twheel_timer *timer)
 void tw_callback_put(struct twheel_timer *timer)
 {
 	struct twheel_dispatcher *dispatcher = timer->dispatcher;
+	s64 state = atomic_load(&timer->state);
 
 	if (timer->cancellers || dispatcher->running == timer || !list_empty(&timer->link))
 		return;
-	atomic_store_explicit(&timer->needs_lock, dispatcher->always_lock, memory_order_release);
+	if (state & TW_NEEDS_LOCK && !dispatcher->always_lock)
+		atomic_store_explicit(&timer->state, state & ~TW_NEEDS_LOCK, memory_order_release);
 	if (timer->freed) {
 		timer->freed = false;
 		list_add(&timer->link, &dispatcher->spare);
@@ -123,6 +125,14 @@ static int tw_callback_withdraw_nowait(struct twheel_timer *timer)
 	int result = tw_callback_withdraw(timer);
 
 	return tw_callback_runs_elsewhere(timer) ? -EBUSY : result;
+}
+
+/* After a cancel without the lock: must the caller now take it? */
+static inline bool tw_callback_may_be_due(const struct twheel_timer *timer,
+					  const struct twheel_dispatcher *dispatcher)
+{
+	return unlikely(atomic_load(&dispatcher->fetching) ||
+			atomic_load(&timer->state) & TW_NEEDS_LOCK);
 }
 
 /* Finish a cancel for which the cell gave @result, with @withdraw if that takes the lock. */

@@ -14,6 +14,7 @@ static void tw_dispatcher_init(struct twheel_dispatcher *dispatcher)
 	pthread_condattr_t monotonic;
 
 	dispatcher->wheel->unshared = true;
+	tw_handle_view(&dispatcher->view, dispatcher->wheel);
 	dispatcher->always_lock = __tsan_init;
 	dispatcher->limited = dispatcher->wheel->info.settings.max_timers;
 	tw_thread_init(dispatcher);
@@ -70,5 +71,5 @@ void twheel_dispatcher_close(struct twheel_dispatcher *dispatcher)
 
 struct twheel *twheel_dispatcher_wheel(const struct twheel_dispatcher *dispatcher)
 {
-	return dispatcher->wheel;
+	return dispatcher->wheel->view;
 }

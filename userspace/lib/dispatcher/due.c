@@ -70,13 +70,13 @@ static void tw_due_add_events(struct twheel_dispatcher *dispatcher, int count)
 		if (event->key == TW_LEFTOVERS_KEY)
 			continue;
 		timer = dispatcher->timers[event->key];
-		atomic_store_explicit(&timer->needs_lock, true, memory_order_relaxed);
+		period = tw_callback_period(timer);
+		tw_callback_set_period(timer, period);
 		if (unlikely(timer->unarmed))
 			tw_callback_unlink(timer);
 		list_add_tail(&timer->link, &dispatcher->due);
 		timer->count = 1;
 
-		period = atomic_load(&timer->period);
 		if (!period)
 			continue;
 		if (!rearms)
@@ -90,19 +90,17 @@ static void tw_due_add_events(struct twheel_dispatcher *dispatcher, int count)
 		tw_rearm_submit(dispatcher, rearms);
 }
 
+/* With no timeout to wait for, twheel_wait() is not a cancellation point. */
 static int tw_due_fetch(struct twheel_dispatcher *dispatcher)
 {
-	int cancel_state, result;
+	int result;
 
-	/* twheel_wait() is a cancellation point, and the lock is held. */
-	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
 	/* An exchange, as a full barrier: see the diagram in state.h. */
 	atomic_exchange(&dispatcher->fetching, true);
 	result = twheel_wait(dispatcher->wheel, dispatcher->events, TW_DISPATCH_BATCH, 0);
 	if (result > 0)
 		tw_due_add_events(dispatcher, result);
 	atomic_store_explicit(&dispatcher->fetching, false, memory_order_release);
-	pthread_setcancelstate(cancel_state, NULL);
 	return result;
 }
 

@@ -18,15 +18,15 @@ static int tw_start_locked(struct twheel_timer *timer, s64 time, s64 period, u16
 
 	pthread_mutex_lock(&dispatcher->lock);
 	/* A start on another thread that comes after this add must see the new period. */
-	atomic_store(&timer->needs_lock, true);
-	if (atomic_load(&timer->period) == TW_UNSTARTED)
+	atomic_fetch_or(&timer->state, TW_NEEDS_LOCK);
+	if (tw_callback_period(timer) == TW_UNSTARTED)
 		result = tw_add_in_order(dispatcher->wheel, timer->key, time, flags);
 	else if (flags & TWHEEL_ABSOLUTE)
 		result = twheel_add_at(dispatcher->wheel, timer->key, time);
 	else
 		result = twheel_add(dispatcher->wheel, timer->key, time);
 	if (result >= 0) {
-		atomic_store_explicit(&timer->period, period, memory_order_release);
+		tw_callback_set_period(timer, period);
 		result |= tw_callback_unlink(timer);
 	}
 	tw_callback_put(timer);
@@ -55,10 +55,10 @@ static noinline int tw_start_resolve(struct twheel_timer *timer, s64 deadline, s
 	struct twheel_dispatcher *dispatcher = timer->dispatcher;
 
 	pthread_mutex_lock(&dispatcher->lock);
-	if (!list_empty(&timer->link) || atomic_load(&timer->period) != period) {
-		atomic_store(&timer->needs_lock, true);
+	if (!list_empty(&timer->link) || tw_callback_period(timer) != period) {
+		atomic_fetch_or(&timer->state, TW_NEEDS_LOCK);
 		if (tw_wheel_has_deadline(timer, deadline)) {
-			atomic_store(&timer->period, period);
+			tw_callback_set_period(timer, period);
 			was_pending |= tw_callback_unlink(timer);
 		}
 		tw_callback_put(timer);
@@ -68,11 +68,11 @@ static noinline int tw_start_resolve(struct twheel_timer *timer, s64 deadline, s
 }
 
 /* What follows every successful add that was made without the lock. */
-static inline int tw_start_finish(struct twheel_timer *timer, s64 deadline, s64 period,
-				  int was_pending)
+static inline int tw_start_finish(struct twheel_timer *timer,
+				  const struct twheel_dispatcher *dispatcher, s64 deadline,
+				  s64 period, int was_pending)
 {
-	if (tw_callback_may_be_due(timer, timer->dispatcher) ||
-	    unlikely(atomic_load(&timer->period) != period))
+	if (unlikely(atomic_load(&dispatcher->fetching) || atomic_load(&timer->state) != period))
 		return tw_start_resolve(timer, deadline, period, was_pending);
 	return was_pending;
 }
@@ -82,43 +82,42 @@ static inline int tw_start_finish(struct twheel_timer *timer, s64 deadline, s64 
  * gives up while it is fetched. And tw_start_resolve() can recognize only a deadline
  * that the wheel keeps as it is given.
  */
-static bool tw_start_needs_lock(const struct twheel_timer *timer, s64 deadline, s64 period)
+static bool tw_start_needs_lock(const struct twheel_dispatcher *dispatcher, s64 deadline)
 {
-	return period < 0 || atomic_load(&timer->needs_lock) || timer->dispatcher->limited ||
-	       deadline < 0 || deadline > TWHEEL_TIME_MAX;
+	return dispatcher->limited || deadline < 0 || deadline > TWHEEL_TIME_MAX;
 }
 
 static noinline int tw_start_slow(struct twheel_timer *timer, s64 deadline, s64 period)
 {
-	struct twheel *wheel = timer->dispatcher->wheel;
-	long long old_period = atomic_load(&timer->period);
+	struct twheel_dispatcher *dispatcher = timer->dispatcher;
+	long long state = atomic_load(&timer->state);
 	int result;
 
-	if (tw_start_needs_lock(timer, deadline, period))
+	if (period < 0 || tw_start_needs_lock(dispatcher, deadline))
 		return tw_start_locked(timer, deadline, period, TWHEEL_ABSOLUTE);
 
-	if (old_period == period)
-		result = twheel_add_at(wheel, timer->key, deadline);
-	else if (old_period == TW_UNSTARTED &&
-		 atomic_compare_exchange_strong(&timer->period, &old_period, period))
-		result = tw_add_in_order(wheel, timer->key, deadline, TWHEEL_ABSOLUTE);
+	if (state == TW_UNSTARTED && atomic_compare_exchange_strong(&timer->state, &state, period))
+		result = tw_add_in_order(dispatcher->wheel, timer->key, deadline, TWHEEL_ABSOLUTE);
+	else if (state == period)
+		result = twheel_add_at(dispatcher->wheel, timer->key, deadline);
 	else
 		return tw_start_locked(timer, deadline, period, TWHEEL_ABSOLUTE);
-	return result < 0 ? result : tw_start_finish(timer, deadline, period, result);
+	return result < 0 ? result : tw_start_finish(timer, dispatcher, deadline, period, result);
 }
 
 int twheel_timer_start_at(struct twheel_timer *timer, int64_t deadline_ns, int64_t period_ns)
 {
+	struct twheel_dispatcher *dispatcher = timer->dispatcher;
 	int result;
 
-	if (unlikely(period_ns < 0 || atomic_load(&timer->period) != period_ns ||
-		     atomic_load(&timer->needs_lock)))
+	if (unlikely(period_ns < 0 || atomic_load(&timer->state) != period_ns ||
+		     timer->key >= dispatcher->wheel->cell_keys))
 		return tw_start_slow(timer, deadline_ns, period_ns);
 
-	result = tw_cell_add_at(timer->dispatcher->wheel, timer->key, deadline_ns);
-	if (unlikely(result == TW_ASK_ENGINE))
+	result = tw_small_postpone(dispatcher->wheel, timer->key, deadline_ns);
+	if (unlikely(result < 0))
 		return tw_start_slow(timer, deadline_ns, period_ns);
-	return tw_start_finish(timer, deadline_ns, period_ns, result);
+	return tw_start_finish(timer, dispatcher, deadline_ns, period_ns, result);
 }
 
 int twheel_timer_start(struct twheel_timer *timer, int64_t delay_ns, int64_t period_ns)

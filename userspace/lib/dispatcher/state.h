@@ -14,8 +14,8 @@
  *	--------				---------------
  *	dispatcher->fetching = true		change the timer in the wheel
  *	take the timer's event			read dispatcher->fetching
- *	timer->needs_lock = true		read timer->needs_lock
- *	dispatcher->fetching = false		if either is set, take the lock
+ *	set TW_NEEDS_LOCK in timer->state	read timer->state
+ *	dispatcher->fetching = false		if either flag is set, take the lock
  *
  * If the change comes before the event is taken, the wheel itself withdraws the event.
  * If it comes after, it finds one of the two flags set until the call has ended.
@@ -32,16 +32,21 @@
 /* The most callbacks that one dispatch runs. */
 #define TW_DISPATCH_BATCH	256
 
-/* The period of a timer that has not been started since it was made. */
-#define TW_UNSTARTED		(-1)
+/*
+ * The period of a timer that has not been started since it was made. A timer that really
+ * has this period is taken for a new one by its next start, which does no harm.
+ */
+#define TW_UNSTARTED		S64_MAX
+
+/* The wheel does not hold the whole of a timer's state: usually, a call is due or running. */
+#define TW_NEEDS_LOCK		S64_MIN
 
 /**
  * struct twheel_timer - a callback timer
- * @period: Zero for one-shot, or TW_UNSTARTED.
+ * @state: Its period, or zero for one-shot, and TW_NEEDS_LOCK. They share a word so that
+ *	a restart checks both with one comparison.
  * @dispatcher: Its lock guards the members that are not atomic.
  * @key: Its key in the wheel, and its index in the dispatcher's timers.
- * @needs_lock: The wheel does not hold the whole of its state, usually because its
- *	callback is due or running.
  * @unarmed: It is periodic and pending, but @next_deadline is not in the wheel.
  * @freed: It becomes spare once its callback and its cancellers are done with it.
  * @cancellers: Threads that are waiting for its callback to end.
@@ -52,12 +57,11 @@
  * @link: On the dispatcher's due, unarmed or spare list, else empty.
  */
 struct twheel_timer {
-	atomic_llong period __aligned(8);
+	atomic_llong state __aligned(8);
 	struct twheel_dispatcher *dispatcher;
 	u32 key;
-	atomic_bool needs_lock;
-	bool unarmed : 1;
-	bool freed : 1;
+	bool unarmed;
+	bool freed;
 	u16 cancellers;
 	twheel_callback *callback;
 	void *arg;
@@ -91,6 +95,7 @@ struct tw_thread {
  * @always_lock: Every start and cancel takes @lock.
  * @limited: The wheel has max_timers.
  * @thread: The background thread.
+ * @view: The program's handle on @wheel, which cannot change timers or take events.
  * @lock: Guards the members below. It is dropped around a callback.
  * @changed: Signalled when a dispatch ends, when a callback with cancellers ends, and
  *	when the background thread is told to stop.
@@ -112,6 +117,7 @@ struct twheel_dispatcher {
 	bool always_lock;
 	bool limited;
 	struct tw_thread thread;
+	struct twheel view;
 
 	pthread_mutex_t lock;
 	pthread_cond_t changed;
@@ -133,6 +139,17 @@ static inline struct twheel_timer *tw_callback_of(const struct list_head *link)
 	return container_of(link, struct twheel_timer, link);
 }
 
+/* With the lock held. tw_callback_put() clears the flag again. */
+static inline void tw_callback_set_period(struct twheel_timer *timer, s64 period)
+{
+	atomic_store_explicit(&timer->state, period | TW_NEEDS_LOCK, memory_order_release);
+}
+
+static inline s64 tw_callback_period(const struct twheel_timer *timer)
+{
+	return atomic_load(&timer->state) & ~TW_NEEDS_LOCK;
+}
+
 /* A forked child must not take the locks: a thread that it lacks may hold them. */
 static inline bool tw_in_forked_child(const struct twheel_dispatcher *dispatcher)
 {
@@ -143,13 +160,6 @@ static inline bool tw_in_forked_child(const struct twheel_dispatcher *dispatcher
 static inline bool tw_in_callback(const struct twheel_dispatcher *dispatcher)
 {
 	return dispatcher->dispatching && pthread_equal(dispatcher->runner, pthread_self());
-}
-
-/* After a change to the wheel without the lock: must the caller now take it? */
-static inline bool tw_callback_may_be_due(const struct twheel_timer *timer,
-					  const struct twheel_dispatcher *dispatcher)
-{
-	return unlikely(atomic_load(&dispatcher->fetching) || atomic_load(&timer->needs_lock));
 }
 
 #endif /* TW_DISPATCHER_STATE_H */
