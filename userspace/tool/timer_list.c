@@ -1,11 +1,8 @@
 // SPDX-License-Identifier: MIT
 
-#include <errno.h>
 #include <stdlib.h>
 
 #include "timer_list.h"
-
-#define LIST_BATCH	4096
 
 struct twheel_entry *timer_list_reserve(struct timer_list *list, size_t more)
 {
@@ -30,21 +27,9 @@ static int by_deadline(const void *left, const void *right)
 	return (a->key > b->key) - (a->key < b->key);
 }
 
-int timer_list_read(struct timer_list *list, struct twheel *wheel)
+void timer_list_sort(struct timer_list *list)
 {
-	uint64_t cursor = 0;
-	int count;
-
-	do {
-		struct twheel_entry *room = timer_list_reserve(list, LIST_BATCH);
-
-		count = room ? twheel_list(wheel, &cursor, room, LIST_BATCH) : -ENOMEM;
-		if (count < 0)
-			return count;
-		list->count += count;
-	} while (count);
 	qsort(list->entries, list->count, sizeof(*list->entries), by_deadline);
-	return 0;
 }
 
 void timer_list_shift(struct timer_list *list, int64_t ns)

@@ -13,8 +13,8 @@ struct timer_list {
 
 /* Room for @more entries after the last, or NULL. */
 struct twheel_entry *timer_list_reserve(struct timer_list *list, size_t more);
-/* Fill an empty list with a wheel's timers, earliest first. Returns 0 or a negative errno. */
-int timer_list_read(struct timer_list *list, struct twheel *wheel);
+/* Earliest first, and then by key. */
+void timer_list_sort(struct timer_list *list);
 /* Move the deadlines to a clock that reads @ns more. */
 void timer_list_shift(struct timer_list *list, int64_t ns);
 

@@ -1,9 +1,13 @@
 // SPDX-License-Identifier: MIT
 
+#include <errno.h>
+
 #include "date.h"
 #include "node.h"
 #include "report.h"
 #include "wheel.h"
+
+#define LIST_BATCH	4096
 
 struct wheel wheel_from_handle(const char *name, struct twheel *handle)
 {
@@ -33,8 +37,16 @@ struct wheel wheel_new(const char *name, const struct twheel_options *settings)
 struct timer_list wheel_timers(const struct wheel *wheel)
 {
 	struct timer_list list = {};
+	uint64_t cursor = 0;
+	int count;
 
-	check(wheel->name, timer_list_read(&list, wheel->handle));
+	do {
+		struct twheel_entry *room = timer_list_reserve(&list, LIST_BATCH);
+
+		count = room ? twheel_list(wheel->handle, &cursor, room, LIST_BATCH) : -ENOMEM;
+		list.count += check(wheel->name, count);
+	} while (count);
+	timer_list_sort(&list);
 	return list;
 }
 
