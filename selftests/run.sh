@@ -62,7 +62,9 @@ run_in_vm()
 	[ "$kernel" = debug ] || tests=$(grep -v ^debug: <<<"$tests") ||
 		die "'$only' needs KERNEL=debug"
 
-	boot_with "$kernel" "$(grep -vE '^(power|timing):' <<<"$tests")"
+	boot_with "$kernel" "$(grep -vE '^(power|timing|tool):' <<<"$tests")"
+	# These start so many processes that on the debug kernel they need a time limit of their own.
+	boot_with "$kernel" "$(grep ^tool: <<<"$tests")"
 	# With a second emulated processor, resuming can stall for minutes.
 	boot_with "$kernel" "$(grep ^power: <<<"$tests")" -p 1
 	# In counted time, a timer's lateness does not depend on the host.
