@@ -6,7 +6,7 @@ KERNEL ?= $(if $(KDIR),$(abspath $(KDIR)),6.12)
 MINUTES ?= 20
 SEED ?= 1
 FUZZ_SECONDS ?= 60
-PLACES ?= host toolchains packaging systemd 6.1 6.12 rt 7.3 arm64 debug
+PLACES ?= host toolchains release packaging systemd 6.1 6.12 rt 7.3 arm64 debug
 
 VM := selftests/vm
 JOBS = $(if $(findstring jobserver,$(MAKEFLAGS)),,-j$(shell nproc))
@@ -130,7 +130,7 @@ test: ## all tests, on one kernel; KERNEL=debug picks it, T=device:reading picks
 	@$(BUILD) $(GUEST_TARGET) $(if $(T),,host-tests)
 	@selftests/run.sh $(O) $(if $(T),-t '$(T)',host) $(KERNEL)
 
-test-all: ## all tests on every supported kernel, toolchain and kind of package
+test-all: ## all tests on every supported kernel; toolchains, release 1.0.0 and packaging
 	@$(VM)/need.sh vm test all deb
 	@$(BUILD) guest-32 guest-arm64 host-tests
 	@selftests/run.sh $(O) $(PLACES)

@@ -16,6 +16,9 @@ jobs:
     steps:
       - run: apt-get update && apt-get install -y --no-install-recommends ca-certificates git make
       - uses: actions/checkout@v4
+        with:
+          # The release tests build 1.0.0 from the history.
+          fetch-depth: 0
       - run: git config --global --add safe.directory '*'
       - uses: actions/cache@v4
         with:
