@@ -25,6 +25,8 @@ host_tests_pass()
 	local program output
 
 	for program in "$1"/selftests/*/*; do
+		# It is slow, and differs from host/engine only in a constant.
+		[[ $program != */engine_tiny_chunks ]] || continue
 		output=$("$program" 2>&1) || fail "$program failed:"$'\n'"$(tail -n 40 <<<"$output")"
 		has '^# Totals: pass:[1-9][0-9]* fail:0 xfail:0 xpass:0 skip:0 error:0$' "$output"
 	done
