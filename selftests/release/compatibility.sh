@@ -51,12 +51,12 @@ build_new()
 	quietly make -C "$top" -j"$(nproc)" O="$BUILD" "$@"
 }
 
-# new_guest TREE: start a VM's files, with that tree's test of the examples. Sets guest.
+# Start a VM's files, with the old test of the examples. Sets guest.
 new_guest()
 {
 	guest=$(mktemp -d -p "$scratch")
-	install -D -t "$guest/tests" "$1/selftests/include/tap.sh"
-	install -D -t "$guest/tests/examples" "$1/selftests/examples/programs.sh"
+	install -D -t "$guest/tests" "$old/selftests/include/tap.sh"
+	install -D -t "$guest/tests/examples" "$old/selftests/examples/programs.sh"
 	mkdir -p "$guest/usr/bin" "$guest/usr/lib"
 }
 
@@ -118,7 +118,7 @@ test_the_loader_refuses_a_new_program_on_the_old_library()
 
 test_old_static_programs_run_on_the_new_module()
 {
-	new_guest "$old"
+	new_guest
 	cp "${EXAMPLES[@]/#/$old/build/examples/}" "${OLD_TESTS[@]/#/$old/build/selftests/library/}" \
 		"$guest/usr/bin"
 	old_programs_pass
@@ -130,11 +130,12 @@ link_shared()
 	cc -pthread -o "$guest/usr/bin/$1" "${@:2}" -L"$old/build/lib" -ltwheel
 }
 
-test_old_shared_programs_run_on_the_new_library()
+# Start a VM's files with the old programs, and the new shared library.
+new_shared_guest()
 {
 	local name objects=$old/build/obj
 
-	new_guest "$old"
+	new_guest
 	for name in "${EXAMPLES[@]}"; do
 		link_shared "$name" "$objects/userspace/examples/$name.o"
 	done
@@ -143,6 +144,11 @@ test_old_shared_programs_run_on_the_new_library()
 	done
 	has 'NEEDED.*libtwheel\.so\.1' "$(readelf -d "$guest/usr/bin/api")"
 	cp -L "$BUILD/lib/libtwheel.so.1" "$guest/usr/lib"
+}
+
+test_old_shared_programs_run_on_the_new_library()
+{
+	new_shared_guest
 	old_programs_pass
 }
 
@@ -151,8 +157,8 @@ test_the_new_library_runs_on_the_old_module()
 	local programs=("$BUILD"/selftests/{release/old_module,library/callback{s,_threads,_races}})
 
 	build_new "${programs[@]}"
-	new_guest "$top"
-	cp "${EXAMPLES[@]/#/$BUILD/examples/}" "${programs[@]}" "$guest/usr/bin"
+	new_shared_guest
+	cp "${programs[@]}" "$guest/usr/bin"
 	passes_in_vm -k "$old/build/module/twheel.ko" ./programs.sh old_module callback_threads \
 		callback_races "callbacks ${NEED_CELLS[*]/#/-T }"
 }
