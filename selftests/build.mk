@@ -90,7 +90,7 @@ guest: $(TOOL) $(if $(CROSS),$(PLAIN_EXAMPLES),$(EXAMPLES)) $(TEST_PROGRAMS)
 	cp -r $(addprefix $(KSELFTEST)/,run_kselftest.sh kselftest) selftests/include/*.sh \
 		$(GUEST)/kselftest
 
-PROGRAMS_32 := device/abi device/ioctls device/reading device/cells library/api
+PROGRAMS_32 := device/abi device/ioctls device/reading device/cells library/api stress/ledger
 
 programs-32: $(PROGRAMS_32:%=$(O)/selftests/%)
 

@@ -158,6 +158,22 @@ TEST_F(wheel, a_batch_keeps_its_order_and_goes_on_after_errors)
 		EVENT(i, 5 * MS, 1);
 }
 
+TEST_F(wheel, first_adds_keep_their_order_by_any_way_in)
+{
+	OPEN();
+	for (int i = 0; i < 2000; i++) {
+		uint64_t key = KEY(i * 7919 % 2000);
+
+		if (i % 100 == 99)
+			REQUIRE_EQ(0, twheel_add_lease(W, key, HOUR, HOUR));
+		else
+			REQUIRE_EQ(0, i % 2 ? twheel_add(W, key, HOUR) : twheel_add_at(W, key, HOUR));
+	}
+	ADVANCE_TO(HOUR);
+	for (int i = 0; i < 2000; i++)
+		EVENT(i * 7919 % 2000, HOUR, 1);
+}
+
 TEST_F(wheel, a_listing_survives_changes)
 {
 	struct twheel_entry entries[10];

@@ -5,12 +5,14 @@
 
 #define DELAY	(6 * SEC)
 
-TEST(only_boottime_counts_a_suspend)
+TEST(only_the_monotonic_clock_stops_in_suspend)
 {
 	/* In the order in which they should fire. */
 	static const struct twheel_options options[] = {
 		{ .clock = TWHEEL_CLOCK_BOOTTIME, .backend = TWHEEL_BACKEND_KERNEL },
 		{ .clock = TWHEEL_CLOCK_BOOTTIME, .backend = TWHEEL_BACKEND_EMBEDDED },
+		{ .clock = TWHEEL_CLOCK_REALTIME, .backend = TWHEEL_BACKEND_KERNEL },
+		{ .clock = TWHEEL_CLOCK_REALTIME, .backend = TWHEEL_BACKEND_EMBEDDED },
 		{ .clock = TWHEEL_CLOCK_MONOTONIC, .backend = TWHEEL_BACKEND_KERNEL },
 		{ .clock = TWHEEL_CLOCK_MONOTONIC, .backend = TWHEEL_BACKEND_EMBEDDED },
 	};
@@ -33,8 +35,7 @@ TEST(only_boottime_counts_a_suspend)
 			;
 		ASSERT_EQ(POLLIN, pollfd.revents);
 		ASSERT_LE(event.deadline, twheel_now(wheels[i]));
-		/* A second less, because an hrtimer on the wrong clock is set for a cascade. */
-		if (options[i].clock == TWHEEL_CLOCK_BOOTTIME)
+		if (options[i].clock != TWHEEL_CLOCK_MONOTONIC)
 			REQUIRE(now_ns() < start + DELAY - SEC);
 		else
 			REQUIRE(now_ns() >= start + DELAY);

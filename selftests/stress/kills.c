@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Writers and readers are killed, and the wheel stays whole. */
+/* Writers and readers are killed or stopped, and the wheel stays whole. */
 
 #include "device.h"
 #include "stress.h"
@@ -70,49 +70,114 @@ TEST(killed_at_random)
 	}
 }
 
-static void kill_after(pid_t child, int steps)
+/* Let a traced child take @steps instructions. Returns false if it has ended. */
+static bool step(pid_t child, int steps)
 {
 	int status;
 
 	while (waitpid(child, &status, 0) == child && WIFSTOPPED(status)) {
-		if (!steps--) {
-			stop_child(child);
-			return;
-		}
+		if (!steps--)
+			return true;
 		ptrace(PTRACE_SINGLESTEP, child, NULL, NULL);
 	}
+	return false;
 }
 
-TEST(a_writer_killed_at_each_instruction)
+/* Others go on using the log, for more than a lap of it. */
+static bool others_get_through(struct twheel *wheel)
 {
-	/* Through the cell to later and to earlier, and by ioctl to before the visit. */
-	static const int64_t delays[] = { 30 * MS, 15 * MS, 5 * MS };
+	for (int i = 0; i < 300; i++)
+		if (twheel_add(wheel, 1000 + i, MS))
+			return false;
+	return !twheel_advance(wheel, MS) && drain(twheel_fd(wheel)) == 300;
+}
+
+FIXTURE(writer) {
 	struct twheel *wheel;
+};
 
-	ASSERT_EQ(0, twheel_open(&wheel, &(struct twheel_options){ .clock = TWHEEL_CLOCK_MANUAL }));
-	for (size_t i = 0; i < ARRAY_SIZE(delays); i++) {
-		bool moved = false;
+FIXTURE_VARIANT(writer) {
+	uint64_t key;
+	/* Zero if the key is not pending. */
+	int64_t old_delay;
+};
 
-		/* Stepping never gets through a load-exclusive loop, hence the limit. */
-		for (int steps = 0; !moved && steps < 150;
-		     steps += env_number("TWHEEL_SLOWDOWN", 1)) {
-			int64_t now = twheel_now(wheel);
-			struct twheel_entry entry;
+FIXTURE_VARIANT_ADD(writer, first_add) { 1, 0 };
+FIXTURE_VARIANT_ADD(writer, later) { 1, 10 * MS };
+FIXTURE_VARIANT_ADD(writer, earlier) { 1, 30 * MS };
+FIXTURE_VARIANT_ADD(writer, large_earlier) { LARGE, 30 * MS };
 
-			ASSERT_EQ(1, twheel_add(wheel, 1, 10 * MS) + twheel_add(wheel, 1, 20 * MS));
-			kill_after(SPAWN(be_traced(); twheel_add_at(wheel, 1, now + delays[i])),
-				   steps);
-			ASSERT_EQ(1, twheel_query(wheel, 1, &entry));
-			moved = entry.deadline != now + 20 * MS;
-			ASSERT_EQ(now + (moved ? delays[i] : 20 * MS), entry.deadline);
-			ASSERT_FALSE(moved && !steps);
-			ASSERT_EQ(0, twheel_advance(wheel, entry.deadline - now - 1) ?:
-					     drain(twheel_fd(wheel)));
-			ASSERT_EQ(1, twheel_advance(wheel, 1) ?: drain(twheel_fd(wheel)));
-		}
+FIXTURE_SETUP(writer)
+{
+	ASSERT_EQ(0, twheel_open(&self->wheel,
+				 &(struct twheel_options){ .clock = TWHEEL_CLOCK_MANUAL }));
+	ASSERT_EQ(0, twheel_add(self->wheel, 2, TWHEEL_NEVER));
+}
+
+FIXTURE_TEARDOWN(writer)
+{
+	twheel_close(self->wheel);
+}
+
+static bool fires_at(struct twheel *wheel, int64_t deadline)
+{
+	return !twheel_advance(wheel, deadline - twheel_now(wheel) - 1) &&
+	       !drain(twheel_fd(wheel)) && !twheel_advance(wheel, 1) && drain(twheel_fd(wheel)) == 1;
+}
+
+/* Stepping never gets through a load-exclusive loop, hence the limit. */
+#define for_each_step(steps, until) \
+	for (int steps = 0; !(until) && steps < 300; steps += env_number("TWHEEL_SLOWDOWN", 1))
+
+TEST_F(writer, killed_at_each_instruction)
+{
+	struct twheel *wheel = self->wheel;
+	bool moved = false;
+
+	for_each_step(steps, moved) {
+		int64_t now = twheel_now(wheel), due = now + 20 * MS;
+		struct twheel_entry entry = {};
+		pid_t child;
+
+		if (variant->old_delay)
+			REQUIRE_EQ(0, twheel_add(wheel, variant->key, variant->old_delay));
+		child = SPAWN(be_traced(); twheel_add_at(wheel, variant->key, due));
+		if (step(child, steps))
+			stop_child(child);
+		ASSERT_TRUE(others_get_through(wheel));
+
+		ASSERT_LE(!!variant->old_delay, twheel_query(wheel, variant->key, &entry));
+		moved = entry.deadline == due;
+		ASSERT_FALSE(moved && !steps);
+		if (moved || variant->old_delay)
+			REQUIRE(fires_at(wheel, moved ? due : now + variant->old_delay));
+	}
 #ifdef __x86_64__
-		ASSERT_TRUE(moved);
+	ASSERT_TRUE(moved);
 #endif
+}
+
+TEST_F(writer, stopped_at_each_instruction)
+{
+	struct twheel *wheel = self->wheel;
+	bool moved = false;
+
+	for_each_step(steps, moved) {
+		int64_t due = twheel_now(wheel) + 20 * MS;
+		struct twheel_entry entry = {};
+		pid_t child;
+
+		if (variant->old_delay)
+			REQUIRE_EQ(0, twheel_add(wheel, variant->key, variant->old_delay));
+		child = SPAWN(be_traced(); twheel_add_at(wheel, variant->key, due));
+		ASSERT_TRUE(step(child, steps));
+		ASSERT_TRUE(others_get_through(wheel));
+		ASSERT_LE(0, twheel_query(wheel, variant->key, &entry));
+		moved = entry.deadline == due;
+
+		ASSERT_EQ(0, ptrace(PTRACE_DETACH, child, NULL, NULL));
+		ASSERT_EQ(!!variant->old_delay, reap(child));
+		ASSERT_TRUE(fires_at(wheel, due));
 	}
 }
 

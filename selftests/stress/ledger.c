@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Threads in several processes mix every call on one wheel. A ledger shows that each
- * arming ended exactly once, and that none fired early.
+ * arming ended exactly once, and that none fired early. In the 32-bit build, one of the
+ * processes is the 64-bit one.
  */
 
 #include <pthread.h>
@@ -19,12 +20,12 @@
 
 static struct ledger {
 	atomic_uint serial;
-	atomic_long events;
+	atomic_int events;
 	atomic_int faults;
 	/* Armings begun, less those known to have ended. */
-	atomic_long open[KEYS];
+	atomic_int open[KEYS];
 	struct {
-		_Atomic int64_t deadline;
+		_Alignas(8) _Atomic int64_t deadline;
 		atomic_int index;
 	} armings[SERIAL_MASK + 1];
 } *ledger;
@@ -154,6 +155,31 @@ static int run_threads(uintptr_t seed)
 	return 0;
 }
 
+static void map_ledger(int fd)
+{
+	ledger = mmap(NULL, sizeof(*ledger), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+}
+
+static int run_as_64_bit(int ledger_fd, uintptr_t seed)
+{
+	char peer[64];
+
+	sprintf(peer, "%d %d %lu", dup(twheel_fd(wheel)), ledger_fd, (unsigned long)seed);
+	setenv("TWHEEL_PEER", peer, 1);
+	return execl("/kselftest/stress/ledger", "ledger", NULL);
+}
+
+static __attribute__((constructor(101))) void serve_as_peer(void)
+{
+	int wheel_fd, ledger_fd;
+	unsigned long seed;
+
+	if (sscanf(getenv("TWHEEL_PEER") ?: "", "%d %d %lu", &wheel_fd, &ledger_fd, &seed) != 3)
+		return;
+	map_ledger(ledger_fd);
+	_exit(twheel_attach(&wheel, wheel_fd) ?: run_threads(seed));
+}
+
 /* What is still open must fire, told by poll(), so that a lost wake-up shows. */
 static void settle(void)
 {
@@ -171,7 +197,10 @@ static void settle(void)
 
 TEST(every_arming_ends_exactly_once)
 {
-	ledger = shared_memory(sizeof(*ledger));
+	int ledger_fd = memfd_create("ledger", 0);
+
+	ASSERT_EQ(0, ftruncate(ledger_fd, sizeof(*ledger)));
+	map_ledger(ledger_fd);
 	for_each_round(seed) {
 		struct twheel_options options = {
 			.tick_ns = seed % 3 ? 100 * US : TWHEEL_TICK_MIN,
@@ -183,7 +212,9 @@ TEST(every_arming_ends_exactly_once)
 		memset(ledger, 0, sizeof(*ledger));
 		ASSERT_EQ(0, twheel_open(&wheel, &options));
 		for (int i = 0; i < PROCESSES; i++)
-			children[i] = SPAWN(run_threads(seed * PROCESSES + i));
+			children[i] = SPAWN(i && sizeof(long) == 4 ?
+					    run_as_64_bit(ledger_fd, seed * PROCESSES + i) :
+					    run_threads(seed * PROCESSES + i));
 		for (int i = 0; i < PROCESSES; i++)
 			REQUIRE_EQ(0, reap(children[i]));
 		settle();

@@ -2,6 +2,7 @@
 /* The caps per user, and the cgroup's. */
 
 #include <sched.h>
+#include <sys/sysinfo.h>
 
 #include "cgroup.h"
 #include "device.h"
@@ -9,7 +10,7 @@
 #define PARAMETER(name)	"/sys/module/twheel/parameters/" name
 
 FIXTURE(limits) {
-	char wheels[16], mb[16];
+	char wheels[16], mb[16], total_mb[16];
 };
 
 FIXTURE_SETUP(limits)
@@ -17,6 +18,8 @@ FIXTURE_SETUP(limits)
 	snprintf(self->wheels, sizeof(self->wheels), "%.15s",
 		 read_file(PARAMETER("max_user_wheels")));
 	snprintf(self->mb, sizeof(self->mb), "%.15s", read_file(PARAMETER("max_user_mb")));
+	snprintf(self->total_mb, sizeof(self->total_mb), "%.15s",
+		 read_file(PARAMETER("max_total_mb")));
 	ASSERT_EQ(0, cgroup_enter());
 }
 
@@ -25,6 +28,7 @@ FIXTURE_TEARDOWN(limits)
 	EXPECT_EQ(0, setresuid(0, 0, 0));
 	EXPECT_EQ(0, write_file(PARAMETER("max_user_wheels"), self->wheels));
 	EXPECT_EQ(0, write_file(PARAMETER("max_user_mb"), self->mb));
+	EXPECT_EQ(0, write_file(PARAMETER("max_total_mb"), self->total_mb));
 	EXPECT_EQ(0, cgroup_leave());
 }
 
@@ -96,7 +100,7 @@ TEST_F(limits, memory_per_user)
 	ASSERT_LT(1 << 20, stats_of(twheel_fd(wheel)).memory);
 	ASSERT_EQ(1, add(twheel_fd(wheel), 0, MS));
 
-	/* Another user has another cap. The cell that could not be had stays out of the way. */
+	/* Another user has another cap. The cell that could not be had is there for it. */
 	ACT_AS(USER + 1);
 	ASSERT_EQ(0, twheel_add(wheel, key + 50000, MS));
 	ASSERT_EQ(1, twheel_add(wheel, key + 50000, 2 * MS));
@@ -106,6 +110,118 @@ TEST_F(limits, memory_per_user)
 	ACT_AS(USER);
 	twheel_close(wheel);
 	ASSERT_EQ(0, apply_to_many(open_device(MANUAL()), ADD(.time_ns = MS), 30000, 1));
+}
+
+TEST_F(limits, the_default_caps_leave_most_memory_to_others)
+{
+	struct sysinfo info;
+	long mib;
+
+	ASSERT_EQ(0, sysinfo(&info));
+	mib = (uint64_t)info.totalram * info.mem_unit >> 20;
+	ASSERT_GE(1, labs(mib / 8 - atol(self->mb)));
+	ASSERT_GE(1, labs(mib / 2 - atol(self->total_mb)));
+}
+
+#define FILL(fd)	apply_to_many(fd, ADD(), 1000000, 1)
+
+TEST_F(limits, memory_of_all_ordinary_users)
+{
+	int fd;
+
+	ASSERT_EQ(0, write_file(PARAMETER("max_user_mb"), "2"));
+	ASSERT_EQ(0, write_file(PARAMETER("max_total_mb"), "3"));
+	ACT_AS(USER);
+	ASSERT_EQ(-EDQUOT, FILL(open_device(MANUAL())));
+	ACT_AS(USER + 1);
+	fd = open_device(MANUAL());
+	ASSERT_EQ(-EDQUOT, FILL(fd));
+	ASSERT_GT(1100 << 10, stats_of(fd).memory);
+	ACT_AS(0);
+	fd = open_device(MANUAL());
+	ASSERT_EQ(-EDQUOT, FILL(fd));
+	ASSERT_LT(1900 << 10, stats_of(fd).memory);
+}
+
+static int fill_as_user(const char *path)
+{
+	return become(USER) || FILL(open(path, O_RDWR)) != -EDQUOT;
+}
+
+TEST_F(limits, a_producer_pays_only_until_its_jobs_are_taken)
+{
+	int fd = open_device(MANUAL()), consumer;
+	long before = cgroup_mib();
+
+	ASSERT_EQ(0, write_file(PARAMETER("max_user_mb"), "8"));
+	ASSERT_EQ(0, name_call(fd, TWHEEL_IOC_PUBLISH, "jobs", 0666));
+	EXPECT_EQ(0, reap(SPAWN(fill_as_user("/dev/twheel-jobs"))));
+	consumer = open("/dev/twheel-jobs", O_RDWR);
+	ASSERT_EQ(0, name_call(fd, TWHEEL_IOC_UNPUBLISH, "jobs", 0));
+	ASSERT_LE(before + 7, cgroup_mib());
+	ACT_AS(USER);
+	ASSERT_EQ(-EDQUOT, open_device(SETTINGS()));
+
+	ASSERT_LT(100000, drain(consumer));
+	close(consumer);
+	ASSERT_GE(before + 2, cgroup_mib());
+	ASSERT_LE(0, open_device(SETTINGS()));
+}
+
+/* Each move fills a slot of the log and leaves a stale entry, and no page can be had. */
+TEST_F(limits, a_full_log_at_the_cap_loses_no_timer)
+{
+	struct random random = random_seeded(1);
+	struct twheel *wheel;
+	long count = 0;
+
+	ASSERT_EQ(0, write_file(PARAMETER("max_user_mb"), "1"));
+	ACT_AS(USER);
+	ASSERT_EQ(0, twheel_open(&wheel, &(struct twheel_options){ .clock = TWHEEL_CLOCK_MANUAL }));
+	while (!twheel_add(wheel, count, 100 * HOUR))
+		count++;
+	ASSERT_LT(1000, count);
+	for (int64_t round = 1; round <= 5; round++)
+		for (long key = 0; key < count; key++)
+			REQUIRE_EQ(1, twheel_add(wheel, key, (6 - round) * 16 * HOUR -
+						 random_magnitude(&random, 45)));
+	ASSERT_EQ(0, twheel_advance(wheel, 16 * HOUR));
+	ASSERT_EQ(count, drain(twheel_fd(wheel)));
+}
+
+TEST_F(limits, cancelling_at_the_cap_makes_room_at_once)
+{
+	struct twheel *wheel;
+	uint64_t key = LARGE;
+
+	ASSERT_EQ(0, write_file(PARAMETER("max_user_mb"), "1"));
+	ACT_AS(USER);
+	ASSERT_EQ(0, twheel_open(&wheel, NULL));
+	while (!twheel_add(wheel, key, HOUR))
+		key++;
+	for (uint64_t old = LARGE; old < LARGE + scaled(20000); old++, key++) {
+		ASSERT_EQ(1, twheel_cancel(wheel, old));
+		ASSERT_EQ(0, twheel_add(wheel, key, HOUR));
+	}
+}
+
+TEST_F(limits, a_cell_that_was_tried_at_the_cap_opens_once_there_is_memory)
+{
+	struct twheel_cell *cells;
+	int fd, big;
+
+	ASSERT_EQ(0, write_file(PARAMETER("max_user_mb"), "2"));
+	ACT_AS(USER);
+	fd = open_device(MANUAL());
+	big = open_device(MANUAL());
+	cells = map_cells(fd, 1 << 16);
+	ASSERT_EQ(-EDQUOT, FILL(big));
+	ASSERT_EQ(0, cells[7].word);
+	ASSERT_EQ(-EDQUOT, add(fd, 7, HOUR));
+	close(big);
+	ASSERT_EQ(0, add(fd, 7, HOUR));
+	ASSERT_EQ(TWHEEL_CELL_OPEN, cells[7].word & TWHEEL_CELL_OPEN);
+	ASSERT_EQ(TWHEEL_CELL_VACANT, cells[8].word);
 }
 
 TEST_F(limits, a_closed_wheel_is_no_longer_counted)

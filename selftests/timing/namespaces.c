@@ -106,4 +106,34 @@ TEST_F(timens, deadlines_come_back_in_the_readers_time)
 	ASSERT_TRUE(fires_on_time(self->wheel, 1, due));
 }
 
+/* Every other key, each for its own tick. Returns how many adds went wrong. */
+static int start_alternate_keys(struct twheel *wheel, int first, int64_t base)
+{
+	int wrong = 0;
+
+	for (int key = first; key < 1000; key += 2) {
+		wrong += twheel_add_at(wheel, key, base + key * MS) != 0;
+		sched_yield();
+	}
+	return wrong;
+}
+
+TEST_F(timens, writers_inside_and_outside_share_the_log)
+{
+	int64_t base = twheel_now(self->wheel) + SEC;
+	struct twheel_event event;
+	pid_t inside;
+
+	inside = SPAWN(start_alternate_keys(self->wheel, 1, base + variant->offset_s * SEC));
+	ASSERT_EQ(0, start_alternate_keys(self->wheel, 0, base));
+	ASSERT_EQ(0, reap(inside));
+	for (int key = 0; key < 1000; key++) {
+		ASSERT_EQ(1, twheel_wait(self->wheel, &event, 1, 2 * SEC));
+		ASSERT_EQ(key, event.key);
+		ASSERT_EQ(base + key * MS, event.deadline);
+		ASSERT_LE(event.deadline, twheel_now(self->wheel));
+		ASSERT_GT(event.deadline + 10 * MS, twheel_now(self->wheel));
+	}
+}
+
 TEST_HARNESS_MAIN
