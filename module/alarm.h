@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * An hrtimer whose function no process can starve, and that may take a spinlock_t.
+ * An hrtimer whose function runs ahead of processes, and may take a spinlock_t.
  *
  * That is a soft hrtimer, except on PREEMPT_RT. There soft hrtimers run in a thread of
  * the lowest real-time priority, so a hard one wakes a thread of our own, which has the

@@ -27,7 +27,7 @@
  * @engine: The timers. Its settings are constant and need no lock.
  * @readers: Blocked readers, which are exclusive, and pollers.
  * @wakes: Counts TWHEEL_IOC_WAKE.
- * @relay: Wakes another reader, in case one that was woken never comes for its event.
+ * @rewake: Wakes another reader, in case one that was woken never comes for its event.
  * @alarm: Fires when the engine next has work.
  * @share: The share of the user who made the wheel.
  * @job: The wheel's place in that share's backlog.
@@ -59,7 +59,7 @@ struct tw_device {
 
 	wait_queue_head_t readers;
 	atomic_t wakes;
-	struct delayed_work relay;
+	struct delayed_work rewake;
 
 	struct tw_alarm alarm;
 	struct tw_share *share;

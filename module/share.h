@@ -34,7 +34,8 @@ struct tw_job {
  * struct tw_share - see above
  * @lock: Guards the next three, and the jobs. Nests inside a wheel's lock.
  * @backlog: Jobs, in the order of their turns.
- * @paid_until: When the time used so far will have been earned, on the monotonic clock.
+ * @paid_until: A token bucket. Each run moves this monotonic time on by a multiple of
+ *	its length, and none begins while it is too far ahead of the clock.
  * @serving: @alarm is set, or its function has yet to see the backlog empty.
  * @alarm: Serves the backlog within the share.
  * @worker: Serves it in process context.

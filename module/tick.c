@@ -37,9 +37,9 @@ static void tw_tick_alarm(struct tw_alarm *alarm)
 		wake_up_interruptible_poll(&dev->readers, EPOLLMSG);
 }
 
-static void tw_tick_relay(struct work_struct *work)
+static void tw_tick_rewake(struct work_struct *work)
 {
-	struct tw_device *dev = container_of(work, struct tw_device, relay.work);
+	struct tw_device *dev = container_of(work, struct tw_device, rewake.work);
 
 	spin_lock_bh(&dev->lock);
 	if (dev->engine.ready_count)
@@ -77,14 +77,14 @@ void tw_tick_setup(struct tw_device *dev)
 	tw_alarm_setup(&dev->alarm, tw_clock_id(dev->engine.settings.clock), tw_tick_alarm);
 	INIT_LIST_HEAD(&dev->job.link);
 	dev->job.run = tw_tick_run;
-	INIT_DELAYED_WORK(&dev->relay, tw_tick_relay);
+	INIT_DELAYED_WORK(&dev->rewake, tw_tick_rewake);
 	INIT_DELAYED_WORK(&dev->tidy, tw_tick_tidy_work);
 }
 
 void tw_tick_stop(struct tw_device *dev)
 {
 	cancel_delayed_work_sync(&dev->tidy);
-	cancel_delayed_work_sync(&dev->relay);
+	cancel_delayed_work_sync(&dev->rewake);
 
 	/* A run starts the alarm and the alarm queues a run, so neither can go first. */
 	spin_lock_bh(&dev->lock);

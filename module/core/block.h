@@ -14,8 +14,8 @@
  * A timer's tag is its state, with a serial number above it. A timer gets a new tag
  * each time that it is queued, and the entry holds a copy. Entries are never searched
  * for and removed: one whose tag is no longer the timer's is stale, and is dropped when
- * it is met. Should the serial come round to match a stale entry, the timer is only
- * looked at twice, since nothing expires without a check of its deadline.
+ * it is met. The serial can come round to match a stale entry, which gives a timer two.
+ * That is harmless, because whatever ends or expires a timer changes its tag first.
  */
 enum tw_tag {
 	TW_VACANT	= 0x00,	/* the whole tag of a timer that is not pending */
@@ -25,6 +25,7 @@ enum tw_tag {
 	TW_PLACE	= 0x03,
 
 	TW_OPEN		= 0x04,	/* filed, and its cell has the true deadline */
+	TW_PEEKED	= 0x04,	/* ready, and in a batch that is on its way to a reader */
 	TW_PERIODIC	= 0x08,
 	TW_LEASE	= 0x10,
 	TW_REPEATS	= TW_PERIODIC | TW_LEASE,

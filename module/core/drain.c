@@ -32,7 +32,7 @@ static struct tw_logged *tw_drain_stamp(struct tw_engine *engine, struct tw_logg
 	struct tw_log *log = &engine->log;
 	u64 position = log->head, end = position + min(log->offered, TW_DRAIN_BATCH);
 	struct twheel_log *shared = log->shared;
-	u64 stamp = ++engine->store.stamp;
+	u64 stamp = engine->store.stamp;
 
 	for (; position < end; position++) {
 		u64 slot = atomic64_read(tw_log_slot(shared, position));
@@ -46,9 +46,11 @@ static struct tw_logged *tw_drain_stamp(struct tw_engine *engine, struct tw_logg
 			continue;
 		ref = tw_ref_in(block, tw_log_cell(slot));
 		prefetch(ref.timer);
-		tw_cell_stamp(ref.cell, stamp);
+		/* New for each entry: a writer may have read the last one and logged again. */
+		tw_cell_stamp(ref.cell, ++stamp);
 		*list++ = (struct tw_logged){ ref.timer, ref.cell, slot };
 	}
+	engine->store.stamp = stamp;
 	log->offered -= position - log->head;
 	log->head = position;
 	return list;
@@ -79,12 +81,15 @@ static void tw_drain_cell(struct tw_engine *engine, const struct tw_logged *logg
 	tw_timer_enqueue(engine, ref, max(deadline, soonest), TW_OPEN);
 }
 
-/* Offer writers as much of the log as there is memory for. */
+/*
+ * Offer writers as much of the log as there is memory for. When that is short, the room
+ * that a cancel makes is left for whichever add comes next.
+ */
 void tw_drain_offer(struct tw_engine *engine)
 {
 	u32 capacity = engine->wheel.pool.capacity;
 
-	if (engine->log.shared)
+	if (engine->log.shared && !engine->short_of_memory)
 		tw_log_offer(&engine->log,
 			     capacity - min(capacity, tw_engine_entries_needed(engine)));
 }
@@ -96,15 +101,18 @@ unsigned int tw_drain_entries(struct tw_engine *engine)
 	struct tw_log *log = &engine->log;
 	struct tw_logged list[TW_DRAIN_BATCH];
 	unsigned int drained = log->offered;
+	u64 head;
 
 	soonest = min(soonest, TWHEEL_TIME_MAX);
 	do {
-		const struct tw_logged *end = tw_drain_stamp(engine, list);
+		const struct tw_logged *end;
 
+		head = log->head;
+		end = tw_drain_stamp(engine, list);
 		smp_mb(); /* see the top of the file */
 		for (const struct tw_logged *logged = list; logged < end; logged++)
 			tw_drain_cell(engine, logged, soonest);
-	} while (tw_log_has_entry(log));
+	} while (log->head - head == TW_DRAIN_BATCH && tw_log_has_entry(log));
 	drained -= log->offered;
 
 	if (drained == log->window)

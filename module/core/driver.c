@@ -101,12 +101,14 @@ void tw_driver_destroy(struct tw_engine *engine)
  * struct tw_attempt - what is carried from one try at some operations to the next
  * @page: A page for the engine, or NULL in its memory.
  * @wanted: The page that the last try lacked, or TW_NO_PAGE if it had to catch up.
+ * @entries_full: The last try found the room for entries taken up by stale ones.
  * @reclaim_due: The last try found that the wheel should reclaim before it grows.
  * @reclaimed: It has, since the last page was allocated.
  */
 struct tw_attempt {
 	struct tw_page page;
 	s64 wanted;
+	bool entries_full;
 	bool reclaim_due;
 	bool reclaimed;
 };
@@ -115,20 +117,25 @@ struct tw_attempt {
 static void tw_attempt_note_stall(struct tw_engine *engine, struct tw_attempt *attempt)
 {
 	attempt->wanted = engine->pages.wanted;
+	attempt->entries_full = tw_engine_spare_entries(engine) <= 0 &&
+				engine->entries > engine->timers;
 	attempt->reclaim_due = attempt->wanted != TW_NO_PAGE && tw_reclaim_on_growth(engine);
 	engine->pages.wanted = TW_NO_PAGE;
 }
 
-/* Reclaim all that can be. Returns whether that is a reason to try again. */
-static bool tw_driver_handle_shortage(struct tw_engine *engine)
+/* Reclaim all that can be. Returns whether there is a reason to try again. */
+static bool tw_attempt_handle_shortage(struct tw_engine *engine, const struct tw_attempt *attempt)
 {
-	bool hopeful;
+	bool begun;
 
 	tw_host_lock(engine);
-	hopeful = tw_reclaim_on_shortage(engine);
+	begun = tw_reclaim_on_shortage(engine);
 	tw_host_unlock(engine);
 	tw_host_tidy_later(engine);
-	return hopeful && !tw_driver_reclaim(engine, UINT_MAX);
+	if (begun)
+		tw_driver_reclaim(engine, UINT_MAX);
+	/* If there was nothing to sweep, another caller has just done it. */
+	return (begun || attempt->entries_full) && tw_host_yield();
 }
 
 /* Do what the last try asked for. Returns 0, or why its operation has to fail. */
@@ -145,9 +152,12 @@ static int tw_attempt_prepare(struct tw_engine *engine, struct tw_attempt *attem
 		return 0;
 	}
 
+	if (attempt->wanted == TW_NO_IDS)
+		return tw_attempt_handle_shortage(engine, attempt) ? 0 : -ENOSPC;
+
 	memory = *no_memory ? ERR_PTR(*no_memory) : tw_host_alloc_page(engine, attempt->wanted);
 	if (IS_ERR(memory))
-		*no_memory = tw_driver_handle_shortage(engine) ? 0 : PTR_ERR(memory);
+		*no_memory = tw_attempt_handle_shortage(engine, attempt) ? 0 : PTR_ERR(memory);
 	else
 		attempt->page = (struct tw_page){ memory, attempt->wanted };
 	return *no_memory;
@@ -281,10 +291,10 @@ ssize_t tw_driver_take(struct tw_engine *engine, void *reader, size_t max, s64 o
 		tw_driver_enter_to_read(engine);
 		if (engine->ready_count)
 			found = tw_engine_peek(engine, &batch, room, offset);
-		if (found)
+		if (found) {
 			copied = tw_host_deliver(reader, batch.events, found);
-		if (copied)
-			tw_engine_consume(engine, &batch, copied);
+			tw_engine_consume(engine, &batch, found, copied);
+		}
 		/* With events in hand, catching up goes on only while it yields more. */
 		more = engine->ready_count || (tw_engine_behind(engine) && (found || !total));
 		tw_host_unlock(engine);
@@ -411,9 +421,10 @@ int tw_driver_stats(struct tw_engine *engine, struct twheel_stats *stats)
 			return -EINTR;
 	}
 	tw_engine_stats(engine, stats);
-	if (engine->ready_count && batch.events[0].deadline < engine->now)
-		stats->oldest_event_ns = min_t(u64, (u64)engine->now - batch.events[0].deadline,
-					       S64_MAX);
+	if (engine->ready_count) {
+		tw_engine_consume(engine, &batch, 1, 0);
+		stats->oldest_event_ns = tw_time_since(batch.events[0].deadline, engine->now);
+	}
 	tw_host_unlock(engine);
 	return 0;
 }

@@ -22,7 +22,7 @@
 /**
  * struct tw_reclaim - how far giving memory back has got
  * @block: The next block to look for cancelled timers in.
- * @patience: How many more blocks may turn out to be in use. Zero when not looking.
+ * @busy_blocks_left: How many more blocks may turn out to be in use. Zero when not looking.
  * @queue: The position of the next queue to sweep, for tw_wheel_next_queue().
  * @sweeping: Stale entries are being swept out.
  * @shrinking: The index and the chunk pool are being cut down.
@@ -31,7 +31,7 @@
  */
 struct tw_reclaim {
 	u32 block;
-	u32 patience;
+	u32 busy_blocks_left;
 	u32 queue;
 	bool sweeping;
 	bool shrinking;
@@ -177,6 +177,12 @@ static inline void tw_engine_open_log(struct tw_engine *engine, s64 run)
 static inline u32 tw_engine_entries_needed(const struct tw_engine *engine)
 {
 	return max(engine->entries, engine->timers + engine->timers / 32 + 1);
+}
+
+/* How many more entries are sure to fit, besides those that the log may bring. */
+static inline s64 tw_engine_spare_entries(const struct tw_engine *engine)
+{
+	return (s64)engine->wheel.pool.capacity - engine->entries - engine->log.offered;
 }
 
 /* Tell those who search the index without a lock how many buckets it has now. */

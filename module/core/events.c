@@ -48,8 +48,8 @@ static void tw_skip_stale(struct tw_engine *engine, struct tw_chunk *chunk)
  * @max: The most that are wanted.
  * @offset: The caller's time less the host's.
  *
- * Return: How many; 0 if there were only stale entries to get past. Those that reach
- * the reader go to tw_engine_consume() before anything else happens to the engine.
+ * Return: How many; 0 if there were only stale entries to get past. If there are any,
+ * tw_engine_consume() must follow before anything else happens to the engine.
  */
 unsigned int tw_engine_peek(struct tw_engine *engine, struct tw_events *batch, size_t max,
 			    s64 offset)
@@ -66,6 +66,7 @@ unsigned int tw_engine_peek(struct tw_engine *engine, struct tw_events *batch, s
 
 		if (unlikely(!tw_entry_is_current(entry, ref)))
 			break;
+		ref.timer->tag = entry.tag | TW_PEEKED;
 		batch->events[i] = (struct twheel_event){
 			.key = tw_key_of(ref),
 			.deadline = tw_add_saturating(ref.timer->deadline, offset),
@@ -105,11 +106,14 @@ static noinline void tw_timer_repeat(struct tw_engine *engine, u32 id)
 	tw_timer_arm(engine, ref, next, timer->tag & TW_REPEATS);
 }
 
-/* @count is at least 1. */
-void tw_engine_consume(struct tw_engine *engine, const struct tw_events *batch, unsigned int count)
+/* The first @count of the @peeked events have reached a reader. The rest stay. */
+void tw_engine_consume(struct tw_engine *engine, const struct tw_events *batch,
+		       unsigned int peeked, unsigned int count)
 {
 	struct tw_chunk *chunk = tw_queue_oldest(&engine->ready);
 
+	for (u32 i = count; i < peeked; i++)
+		batch->fetched[i].timer->tag = batch->fetched[i].entry.tag;
 	if (tw_id_is_pooled(chunk->entries[0].id))
 		tw_index_prefetch(&engine->store.index, &batch->events[0].key,
 				  sizeof(batch->events[0]), count);

@@ -14,6 +14,6 @@ struct tw_events {
 unsigned int tw_engine_peek(struct tw_engine *engine, struct tw_events *batch, size_t max,
 			    s64 offset);
 void tw_engine_consume(struct tw_engine *engine, const struct tw_events *batch,
-		       unsigned int count);
+		       unsigned int peeked, unsigned int count);
 
 #endif /* TW_EVENTS_H */

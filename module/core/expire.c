@@ -9,7 +9,8 @@
 
 /*
  * The cursor has reached a timer, which closes its cell. Returns false if the cell had
- * cancelled or postponed it, or the wall clock has stepped back, and sees to that.
+ * cancelled it, which ends it; or if it has to be filed again, because the cell had
+ * postponed it or the wall clock has stepped back.
  */
 static inline bool tw_timer_is_due(struct tw_engine *engine, const struct tw_fetched *fetched,
 				   s64 cursor_ns)

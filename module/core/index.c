@@ -42,7 +42,7 @@ static void tw_node_attach(u32 *link, u32 id, struct twheel_node *node, u32 left
 }
 
 /* Take a leaf out of the tree at @link. It can stand in for any node above it. */
-static u32 tw_index_pluck_leaf(struct tw_index *index, u32 *link)
+static u32 tw_index_detach_leaf(struct tw_index *index, u32 *link)
 {
 	struct twheel_node *node = tw_index_node(index, *link);
 	u32 id;
@@ -87,7 +87,7 @@ static void tw_index_merge(struct tw_index *index)
 
 	if (!*parent && !*last)
 		return;
-	id = tw_index_pluck_leaf(index, *last ? last : parent);
+	id = tw_index_detach_leaf(index, *last ? last : parent);
 	tw_node_attach(parent, id, tw_index_node(index, id), *parent, *last);
 	WRITE_ONCE(*last, 0);
 }
@@ -113,7 +113,7 @@ void tw_index_remove(struct tw_index *index, u32 id, const struct twheel_node *n
 		WRITE_ONCE(*link, 0);
 		return;
 	}
-	leaf = tw_index_pluck_leaf(index, link);
+	leaf = tw_index_detach_leaf(index, link);
 	tw_node_attach(link, leaf, tw_index_node(index, leaf), node->child[0], node->child[1]);
 }
 

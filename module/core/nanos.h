@@ -33,6 +33,12 @@ static inline s64 tw_time_to_caller(s64 time, s64 offset)
 	return time == TWHEEL_NEVER ? time : tw_add_saturating(time, offset);
 }
 
+/* How long before @now, which is not negative, @time was. Zero if it was not. */
+static inline s64 tw_time_since(s64 time, s64 now)
+{
+	return time < now ? min_t(u64, (u64)now - time, S64_MAX) : 0;
+}
+
 /* The first tick at or after @time, which is in [0, TWHEEL_TIME_MAX]. */
 static inline u64 tw_tick_of(s64 time, s64 tick_ns)
 {

@@ -12,9 +12,10 @@
 
 #include "env.h"
 
-/* In place of an offset in the mapping: a page that processes never see, and no page. */
-#define TW_PRIVATE	(-1LL)
+/* In place of an offset in the mapping. */
+#define TW_PRIVATE	(-1LL)	/* a page that processes never see */
 #define TW_NO_PAGE	(-2LL)
+#define TW_NO_IDS	(-3LL)	/* a page beyond the end of the pool of large keys */
 
 #define TW_RETIRED_MAX	10
 
@@ -26,6 +27,7 @@ struct tw_page {
 /**
  * struct tw_pages - the engine's side of the exchange
  * @count: How many pages the engine holds.
+ * @directories: How many of those belong to tables, and stay to the end.
  * @wanted: The offset of the page that the last step lacked, or TW_NO_PAGE.
  * @spare: A page for that step, or NULL in its memory. A private one is zeroed.
  * @retired_count: How many of @retired are in use.
@@ -33,6 +35,7 @@ struct tw_page {
  */
 struct tw_pages {
 	size_t count;
+	size_t directories;
 	s64 wanted;
 	struct tw_page spare;
 	unsigned int retired_count;

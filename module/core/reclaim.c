@@ -82,14 +82,14 @@ static void tw_reclaim_block(struct tw_engine *engine)
 		if (!pending && tw_store_close_block(&engine->store, reclaim->block))
 			tw_store_retire_block(&engine->store, reclaim->block, &engine->pages);
 		else if (pending >= before - engine->timers)
-			reclaim->patience--;
+			reclaim->busy_blocks_left--;
 		reclaim->block++;
 	}
 	if (reclaim->block >= TW_BLOCKS_END) {
 		reclaim->block = 0;
-		reclaim->patience = 0;
+		reclaim->busy_blocks_left = 0;
 	}
-	if (!reclaim->patience) {
+	if (!reclaim->busy_blocks_left) {
 		tw_sweep_if_worthwhile(engine);
 		reclaim->shrinking = true;
 	}
@@ -138,13 +138,13 @@ static void tw_reclaim_spare_room(struct tw_engine *engine)
 
 static bool tw_reclaim_in_progress(const struct tw_engine *engine)
 {
-	return engine->reclaim.patience || engine->reclaim.sweeping || engine->reclaim.shrinking;
+	return engine->reclaim.busy_blocks_left || engine->reclaim.sweeping || engine->reclaim.shrinking;
 }
 
 /* Do a bounded part of the round, with no page in the retired list. False once it is over. */
 bool tw_reclaim_step(struct tw_engine *engine)
 {
-	if (engine->reclaim.patience)
+	if (engine->reclaim.busy_blocks_left)
 		tw_reclaim_block(engine);
 	else if (engine->reclaim.sweeping)
 		tw_reclaim_entries(engine);
@@ -156,7 +156,7 @@ bool tw_reclaim_step(struct tw_engine *engine)
 static void tw_reclaim_all_blocks(struct tw_engine *engine)
 {
 	engine->reclaim.block = 0;
-	engine->reclaim.patience = U32_MAX;
+	engine->reclaim.busy_blocks_left = U32_MAX;
 	engine->reclaim.base_pages = engine->pages.count;
 	engine->reclaim.peak_timers = 0;
 }
@@ -187,8 +187,7 @@ bool tw_reclaim_on_shortage(struct tw_engine *engine)
 		tw_engine_set_short_of_memory(engine, true);
 		tw_reclaim_all_blocks(engine);
 		tw_sweep_all(engine);
-	} else if (engine->entries + engine->log.offered >= engine->wheel.pool.capacity &&
-		   tw_stale_entries(engine)) {
+	} else if (tw_engine_spare_entries(engine) <= 1 && tw_stale_entries(engine)) {
 		tw_sweep_all(engine);
 	}
 	return tw_reclaim_in_progress(engine);
@@ -201,6 +200,6 @@ void tw_reclaim_when_idle(struct tw_engine *engine)
 		tw_engine_set_short_of_memory(engine, false);
 	if (tw_reclaim_emptied(engine))
 		tw_reclaim_all_blocks(engine);
-	else if (!engine->reclaim.patience)
-		engine->reclaim.patience = engine->store.block_count / TW_SAMPLE_SHARE + 4;
+	else if (!engine->reclaim.busy_blocks_left)
+		engine->reclaim.busy_blocks_left = engine->store.block_count / TW_SAMPLE_SHARE + 4;
 }

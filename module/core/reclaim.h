@@ -5,7 +5,7 @@
 
 #include "engine.h"
 
-/* A wheel that holds more than this is looked at now and then, even if it is idle. */
+/* A wheel that holds more than this is tidied: it reclaims now and then, even if idle. */
 #define TW_IDLE_PAGES		((1u << 20) / TW_PAGE_SIZE)
 #define TW_IDLE_PERIOD_SECONDS	10
 
@@ -18,7 +18,8 @@ bool tw_reclaim_cancelled(struct tw_engine *engine, u32 *number);
 /* Should the backend call tw_driver_begin_tidying() once the idle period has passed? */
 static inline bool tw_reclaim_wanted(const struct tw_engine *engine)
 {
-	return engine->pages.count > TW_IDLE_PAGES || engine->short_of_memory;
+	return engine->pages.count - engine->pages.directories > TW_IDLE_PAGES ||
+	       engine->short_of_memory;
 }
 
 /* Have most of the timers that the memory was for ended, as far as the engine knows? */

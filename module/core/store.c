@@ -105,16 +105,18 @@ static noinline struct tw_block *tw_block_build(struct tw_store *store, u32 numb
 	return block;
 }
 
-/* Fill the pool's first gap, so that its blocks stay at the low numbers. */
-static int tw_pool_grow(struct tw_store *store, struct tw_pages *pages)
+/* Fill the pool's first gap, so that its blocks stay at the low numbers. False if not yet. */
+static bool tw_pool_grow(struct tw_store *store, struct tw_pages *pages)
 {
 	for (int i = 0; i < TW_GAP_BUDGET; i++, store->pool_gap++) {
-		if (store->pool_gap == TW_BLOCKS_END)
-			return -ENOSPC;
+		if (store->pool_gap == TW_BLOCKS_END) {
+			pages->wanted = TW_NO_IDS;
+			return false;
+		}
 		if (!tw_store_block(store, store->pool_gap * TW_BLOCK_TIMERS))
-			return tw_block_build(store, store->pool_gap, pages) ? 0 : -EAGAIN;
+			return tw_block_build(store, store->pool_gap, pages);
 	}
-	return -EAGAIN;
+	return false;
 }
 
 /**
@@ -126,13 +128,12 @@ static int tw_pool_grow(struct tw_store *store, struct tw_pages *pages)
  *
  * A large key's timer becomes its own only by tw_store_insert().
  *
- * Return: 0, -EAGAIN or -ENOSPC.
+ * Return: 0 or -EAGAIN.
  */
 int tw_store_prepare(struct tw_store *store, u64 key, struct tw_lookup *found,
 		     struct tw_pages *pages)
 {
 	struct tw_block *block;
-	int err;
 
 	if (key < store->direct_keys) {
 		block = tw_block_build(store, (u32)key / TW_BLOCK_TIMERS, pages);
@@ -141,11 +142,8 @@ int tw_store_prepare(struct tw_store *store, u64 key, struct tw_lookup *found,
 		found->ref = tw_ref_in(block, key);
 		return 0;
 	}
-	if (unlikely(list_empty(&store->pool_free))) {
-		err = tw_pool_grow(store, pages);
-		if (err)
-			return err;
-	}
+	if (unlikely(list_empty(&store->pool_free)) && !tw_pool_grow(store, pages))
+		return -EAGAIN;
 	if (!tw_index_reserve(&store->index, pages))
 		return -EAGAIN;
 	if (unlikely(!found->link))
@@ -177,6 +175,8 @@ void tw_store_remove(struct tw_store *store, struct tw_block *block, u32 id)
 	struct twheel_node *node = &block->nodes[id % TW_BLOCK_TIMERS];
 
 	tw_index_remove(&store->index, id, node);
+	/* No large key is 0, so a process that still maps this page once it is freed finds none. */
+	WRITE_ONCE(node->key, 0);
 	if (!block->first_free)
 		list_add_tail(&block->link, &store->pool_free);
 	WRITE_ONCE(node->child[0], block->first_free);

@@ -4,6 +4,14 @@
 
 #define TW_ROOT_SPAN	(TW_TABLE_FANOUT * TW_TABLE_FANOUT)
 
+static void *tw_directory_get(struct tw_pages *pages)
+{
+	void *directory = tw_page_get(pages, TW_PRIVATE);
+
+	pages->directories += !!directory;
+	return directory;
+}
+
 /* Make the directories for page @index. Returns its link, or NULL for want of a page. */
 void **tw_table_fill(struct tw_table *table, u32 index, struct tw_pages *pages)
 {
@@ -11,12 +19,12 @@ void **tw_table_fill(struct tw_table *table, u32 index, struct tw_pages *pages)
 	void ***directory;
 
 	if (!*root)
-		*root = tw_page_get(pages, TW_PRIVATE);
+		*root = tw_directory_get(pages);
 	if (!*root)
 		return NULL;
 	directory = &(*root)[index / TW_TABLE_FANOUT % TW_TABLE_FANOUT];
 	if (!*directory)
-		*directory = tw_page_get(pages, TW_PRIVATE);
+		*directory = tw_directory_get(pages);
 	return *directory ? tw_table_link(table, index) : NULL;
 }
 

@@ -89,9 +89,9 @@ static u64 tw_level_opening(const struct tw_level *level, u64 tick)
 
 /*
  * A slot with one chunk in each part is cheap enough to cascade when its first entry is
- * due, so a lone timer costs one wake-up. A crowded one is begun as soon as it opens.
+ * due, so a lone timer costs one wake-up. A large one is begun as soon as it opens.
  */
-static bool tw_slot_crowded(const struct tw_slot *slot)
+static bool tw_slot_is_large(const struct tw_slot *slot)
 {
 	return (slot->added.newest && !list_empty(&slot->added.newest->link)) ||
 	       (slot->cascaded.newest && !list_empty(&slot->cascaded.newest->link));
@@ -127,7 +127,7 @@ struct tw_chunk *tw_level_extend(struct tw_wheel *wheel, struct tw_level *level,
 		__set_bit(tw_level_index_of(level, queue), level->occupied);
 		wheel->busy_levels |= 1UL << level->number;
 	} else if (list_empty(&queue->newest->link)) {
-		/* The slot becomes crowded. */
+		/* The slot becomes large. */
 		level->wake = min(level->wake, tw_level_opening(level, tick));
 		wheel->wake = min(wheel->wake, level->wake);
 	} else if (!level->number && queue->newest->depth >= TW_CROWD_CHUNKS) {
@@ -187,9 +187,9 @@ static void tw_level_refresh(struct tw_wheel *wheel, struct tw_level *level)
 		return;
 
 	/* Only these two slots open before that tick. */
-	if (tw_slot_crowded(slot))
+	if (tw_slot_is_large(slot))
 		level->wake = tw_level_opening(level, level->earliest);
-	else if (tw_slot_crowded(index + 1 < level->ring ? slot + 1 : level->slots))
+	else if (tw_slot_is_large(index + 1 < level->ring ? slot + 1 : level->slots))
 		level->wake = tw_level_slot_start(level, level->earliest);
 }
 

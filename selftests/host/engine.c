@@ -263,6 +263,63 @@ TEST(replacing_needs_no_memory)
 	rig_close();
 }
 
+/* As if 2^27 adds had come in between. */
+TEST(a_serial_that_comes_round_gives_one_event)
+{
+	struct twheel_event events[4];
+
+	for (int n = 0; n < 4; n++) {
+		struct twheel_op add = ADD_AT(n % 2 ? LARGE : 1, n / 2 * SEC);
+
+		rig_open((struct twheel_settings){});
+		ASSERT_EQ(0, rig_ioctl(add));
+		rig.engine.serial -= TW_SERIAL_STEP;
+		ASSERT_EQ(1, rig_ioctl(add));
+		ASSERT_EQ(0, rig_ioctl(ADD_AT(2, add.time_ns)));
+		ASSERT_EQ(0, tw_driver_advance(&rig.engine, SEC));
+		ASSERT_EQ(2, rig_take(events, 4));
+		ASSERT_EQ(2, events[1].key);
+		ASSERT_EQ(0, rig.engine.timers);
+		ASSERT_EQ(NULL, rig_check());
+		rig_close();
+	}
+}
+
+static void sweep_as_another_caller(void)
+{
+	rig.before_allocating = NULL;
+	tw_reclaim_on_shortage(&rig.engine);
+	tw_driver_reclaim(&rig.engine, UINT_MAX);
+}
+
+TEST(a_replacement_uses_the_room_that_another_caller_has_swept)
+{
+	u32 count = 0;
+
+	rig_open((struct twheel_settings){ .flags = TWHEEL_NO_CELLS });
+	rig.pages_left = 20;
+	while (!rig_ioctl(ADD_AT(count, HOUR)))
+		count++;
+	for (u32 i = 0; i < count; i++) {
+		rig.before_allocating = sweep_as_another_caller;
+		ASSERT_EQ(1, rig_ioctl(ADD_AT(i, 2 * HOUR)));
+	}
+	rig_close();
+}
+
+/* The pool is made to look as if it ended after its first block. */
+TEST(cancelled_large_keys_do_not_count_against_the_pool)
+{
+	rig_open((struct twheel_settings){});
+	for (u32 i = 0; i < TW_BLOCK_TIMERS; i++)
+		REQUIRE_EQ(0, rig_ioctl(ADD_AT(LARGE + i, HOUR)));
+	rig.engine.store.pool_gap = TW_BLOCKS_END;
+	ASSERT_EQ(1, rig_cancel(LARGE));
+	ASSERT_EQ(0, rig_ioctl(ADD_AT(2 * LARGE, HOUR)));
+	ASSERT_EQ(-ENOSPC, rig_ioctl(ADD_AT(2 * LARGE + 1, HOUR)));
+	rig_close();
+}
+
 #define WALL_KEYS	200
 
 static const char *check_wall_events(s64 *deadlines)

@@ -184,7 +184,7 @@ TEST(a_first_add_comes_while_its_page_is_being_freed)
 	for (long steps = 0, more = true; more; steps += 401) {
 		open_rig();
 		rig.engine.reclaim.block = KEY / TW_BLOCK_TIMERS;
-		rig.engine.reclaim.patience = 1;
+		rig.engine.reclaim.busy_blocks_left = 1;
 		more = interleave(free_the_page, add_small, steps);
 		*(result ? &freed : &kept) += 1;
 		ASSERT_TRUE(fires_on_time(KEY, 0));
@@ -192,6 +192,31 @@ TEST(a_first_add_comes_while_its_page_is_being_freed)
 	}
 	ASSERT_LT(0, kept);
 	ASSERT_LT(0, freed);
+}
+
+static struct twheel_cell loaded;
+
+static void load_and_log(void)
+{
+	loaded = tw_cell_load(&rig.handle.cells[KEY]);
+	if (!tw_log_append(rig.handle.log, tw_log_entry(KEY, true)))
+		result = TW_ASK_ENGINE;
+}
+
+/* The writer reads the stamp that the first entry led to, and swaps after the drain. */
+TEST(a_drain_meets_one_cell_twice)
+{
+	for (long steps = 0, more = true; more; steps += 3) {
+		open_rig();
+		load_and_log();
+		more = interleave(drain, load_and_log, steps);
+		if (result == NOT_YET)
+			result = tw_cell_arm_logged(rig.handle.log, &rig.handle.cells[KEY], loaded, DUE);
+		if (result == TW_RETRY)
+			add_small();
+		ASSERT_TRUE(fires_on_time(KEY, 0));
+		rig_close();
+	}
 }
 
 TEST(a_logged_cell_is_cancelled_and_armed_again)

@@ -58,6 +58,8 @@ bool tw_host_yield(void)
 void *tw_host_alloc_page(struct tw_engine *engine, s64 offset)
 {
 	assert(!locked);
+	if (rig.before_allocating)
+		rig.before_allocating();
 	if (rig.pages_left <= 0)
 		return ERR_PTR(-ENOMEM);
 	rig.pages_left--;

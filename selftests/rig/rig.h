@@ -21,6 +21,7 @@
  * @handle: For the caller's side of the cells.
  * @clock: What a clock that is not manual reads.
  * @pages_left: How many more allocations succeed.
+ * @before_allocating: Optional: what another thread does while the lock is dropped for that.
  * @pages: How many pages have been allocated and not freed.
  */
 extern struct rig {
@@ -28,6 +29,7 @@ extern struct rig {
 	struct twheel handle;
 	s64 clock;
 	long pages_left;
+	void (*before_allocating)(void);
 	long pages;
 } rig;
 

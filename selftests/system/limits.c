@@ -168,7 +168,7 @@ TEST_F(limits, a_producer_pays_only_until_its_jobs_are_taken)
 	ASSERT_LE(0, open_device(SETTINGS()));
 }
 
-/* Each move fills a slot of the log and leaves a stale entry, and no page can be had. */
+/* The log is full when no page can be had, and then each move leaves a stale entry. */
 TEST_F(limits, a_full_log_at_the_cap_loses_no_timer)
 {
 	struct random random = random_seeded(1);

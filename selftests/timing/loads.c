@@ -100,7 +100,7 @@ TEST(a_crowd_that_was_cancelled_in_good_time_delays_nobody)
 
 TEST(an_event_in_hand_does_not_wait_for_a_backlog)
 {
-	int fd = open_device(SETTINGS(.tick_ns = 10 * MS));
+	int fd = open_device(SETTINGS(.tick_ns = 100 * MS));
 	struct twheel_cell *cells = map_cells(fd, 4 << 20);
 	struct twheel_event events[64];
 	int64_t due = (now_ns() + 2 * SEC) / SEC * SEC, start;
@@ -108,9 +108,9 @@ TEST(an_event_in_hand_does_not_wait_for_a_backlog)
 	ASSERT_EQ(0, real_time(50));
 	ASSERT_EQ(0, apply_to_many(fd, ADD(.key = 1, .time_ns = due, .flags = TWHEEL_ABSOLUTE),
 				   scaled(100000), 1));
-	ASSERT_EQ(0, call(fd, TWHEEL_IOC_ADD, ADD(.time_ns = due - 10 * MS,
+	ASSERT_EQ(0, call(fd, TWHEEL_IOC_ADD, ADD(.time_ns = due - 100 * MS,
 						 .flags = TWHEEL_ABSOLUTE)));
-	sleep_until(due - 5 * MS);
+	sleep_until(due - 80 * MS);
 	for (long i = 1; i <= scaled(100000); i++)
 		cells[i].word &= ~TWHEEL_CELL_ARMED;
 	sleep_until(due);

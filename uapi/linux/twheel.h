@@ -189,8 +189,7 @@ struct twheel_op {
  * Carry out one operation, whose opcode must be the ioctl's own. Returns 1 if a
  * timer was pending and 0 if none was. Besides the errors of the conditions:
  *
- *   ENOSPC  The add would exceed max_timers, or 50 million keys at or above
- *           direct_keys.
+ *   ENOSPC  The add would exceed max_timers, or TWHEEL_POOL_SIZE large keys.
  */
 #define TWHEEL_IOC_ADD		_IOW(TWHEEL_IOC_TYPE, 0x82, struct twheel_op)
 #define TWHEEL_IOC_CANCEL	_IOW(TWHEEL_IOC_TYPE, 0x83, struct twheel_op)
@@ -483,7 +482,8 @@ struct twheel_name_args {
  * struct twheel_cell - a timer's state, in memory shared with the kernel
  * @word: A deadline << TWHEEL_CELL_SHIFT, with TWHEEL_CELL_ARMED and
  *	TWHEEL_CELL_OPEN. Times in the mapping are the host's: see time_offset.
- * @stamp: Only the kernel changes it, and never to a value that it has had.
+ * @stamp: Only the kernel changes it, and never to a value that it has had
+ *	while the cell was open.
  *
  * Anyone may raise the deadline of an open cell. To lower it, log the cell first.
  * So to make a one-shot timer with a deadline in [0, TWHEEL_TIME_MAX - 1), read

@@ -91,9 +91,9 @@ static void tw_tidy_some(struct tw_embedded *embedded)
 	size_t before;
 
 	tw_host_lock(engine);
-	before = embedded->untidy_memory;
+	before = embedded->memory_before_tidy;
 	if (!before)
-		embedded->untidy_memory = tw_engine_memory(engine);
+		embedded->memory_before_tidy = tw_engine_memory(engine);
 	tw_host_unlock(engine);
 	if (!before)
 		tw_driver_begin_tidying(engine);
@@ -105,9 +105,9 @@ static void tw_tidy_some(struct tw_embedded *embedded)
 	}
 
 	tw_host_lock(engine);
-	before = embedded->untidy_memory;
+	before = embedded->memory_before_tidy;
 	if (!more) {
-		embedded->untidy_memory = 0;
+		embedded->memory_before_tidy = 0;
 		atomic64_set(&embedded->tidy_at, TWHEEL_NEVER);
 	}
 	embedded->armed = TW_STALE;

@@ -31,7 +31,7 @@ struct tw_area {
  * @tidy_at: And from this one, for memory to be given back. Also read without the lock.
  * @armed: What @fd is set to: the earlier of those two, or TW_STALE.
  * @has_work: The engine had cascades to do, when last unlocked. Also read without the lock.
- * @untidy_memory: What the engine held when giving memory back began; else zero.
+ * @memory_before_tidy: What the engine held when giving memory back began; else zero.
  * @shut_down: @fd stays readable for good. Set without the lock, by a signal handler.
  * @closing: The wheel is being destroyed.
  * @pool_reserved: The areas of large keys have been reserved, or could not be.
@@ -46,7 +46,7 @@ struct tw_embedded {
 	atomic64_t tidy_at;
 	s64 armed;
 	bool has_work;
-	size_t untidy_memory;
+	size_t memory_before_tidy;
 	bool shut_down;
 	bool closing;
 	bool pool_reserved;
