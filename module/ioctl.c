@@ -24,7 +24,7 @@ static long tw_ioctl_setup(struct tw_device *dev, const void __user *argp)
 
 static noinline_for_stack long tw_ioctl_info(struct tw_device *dev, void __user *argp)
 {
-	struct twheel_info info = { .id = dev->id, .flags = TWHEEL_INFO_JOBS };
+	struct twheel_info info = { .id = dev->id, .flags = TWHEEL_INFO_V1_1 };
 
 	if (tw_device_fixed(dev)) {
 		info.settings = dev->engine.settings;

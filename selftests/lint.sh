@@ -22,14 +22,17 @@ outside_the_kernel+=,LONG_LINE_STRING,SINGLE_STATEMENT_DO_WHILE_MACRO
 # check IGNORED DIRECTORY...
 check()
 {
-	find "${@:2}" -name '*.[ch]' -not -name '*.mod.c' -not -name trace.h -print0 |
+	find "${@:2}" -name '*.[ch]' -not -name '*.mod.c' -not -name trace.h \
+		-not -name hosted.h -print0 |
 		xargs -0 -n 8 -P "$(nproc)" "${checkpatch[@]}" --ignore "$1"
 }
 
 check "$everywhere" module
 # TRACE_EVENT() has a layout of its own.
-"${checkpatch[@]}" --ignore OPEN_ENDED_LINE,PARENTHESIS_ALIGNMENT module/trace.h
+"${checkpatch[@]}" --ignore OPEN_ENDED_LINE,PARENTHESIS_ALIGNMENT module/core/trace.h
 check "$everywhere,$outside_the_kernel" uapi userspace selftests
+"${checkpatch[@]}" --ignore "$everywhere,$outside_the_kernel,NEW_TYPEDEFS,MEMORY_BARRIER" \
+	module/core/hosted.h
 
 find .ci packaging selftests userspace \( -name '*.sh' -o -name '*.bash' -o -name run \) -print0 |
 	xargs -0 shellcheck -x

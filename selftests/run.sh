@@ -47,6 +47,7 @@ boot_with()
 	"$vm/boot.sh" -t $((900 + 3 * ${TWHEEL_SECONDS:-0})) "$@" "$kernel" "$files" "
 		export TWHEEL_SLOWDOWN=$slowdown KSELFTEST_${program/./_}_ARGS='$harness_options'
 		export TWHEEL_SECONDS=${TWHEEL_SECONDS:-2} TWHEEL_SEED=${TWHEEL_SEED:-1}
+		${TWHEEL_STRIDE:+export TWHEEL_STRIDE=$TWHEEL_STRIDE}
 		echo '$tests' >/kselftest/kselftest-list.txt
 		/kselftest/run_kselftest.sh" 2>&1 || echo "not ok 0 selftests: the VM"
 }

@@ -134,11 +134,11 @@ TEST(first_use_fixes_the_defaults)
 
 	ASSERT_FALSE(readable(fd));
 	ASSERT_EQ(0, call(fd, TWHEEL_IOC_INFO, &before));
-	ASSERT_EQ(TWHEEL_INFO_JOBS, before.flags);
+	ASSERT_EQ(TWHEEL_INFO_V1_1, before.flags);
 	ASSERT_EQ(0, cancel(fd, 1));
 	ASSERT_EQ(-EBUSY, call(fd, TWHEEL_IOC_SETUP, MANUAL()));
 	ASSERT_EQ(0, call(fd, TWHEEL_IOC_INFO, &after));
-	ASSERT_EQ(TWHEEL_INFO_FIXED | TWHEEL_INFO_JOBS, after.flags);
+	ASSERT_EQ(TWHEEL_INFO_FIXED | TWHEEL_INFO_V1_1, after.flags);
 	ASSERT_EQ(0, memcmp(&before.settings, &after.settings, sizeof(after.settings)));
 	ASSERT_EQ(0, memcmp(SETTINGS(.tick_ns = MS, .direct_keys = 1 << 22,
 				     .slots = { 256, 64, 64, 64, 64 }),

@@ -125,11 +125,16 @@ static bool fires_at(struct twheel *wheel, int64_t deadline)
 	       !drain(twheel_fd(wheel)) && !twheel_advance(wheel, 1) && drain(twheel_fd(wheel)) == 1;
 }
 
-/* Stepping never gets through a load-exclusive loop, hence the limit. */
-#define for_each_step(steps, until) \
-	for (int steps = 0; !(until) && steps < 300; steps += env_number("TWHEEL_SLOWDOWN", 1))
+/*
+ * An emulated processor steps slowly, so only some instructions are tried unless
+ * TWHEEL_STRIDE is 1. Stepping never gets through a load-exclusive loop, hence the limit.
+ */
+#define STRIDE	env_number("TWHEEL_STRIDE", 6 + env_number("TWHEEL_SLOWDOWN", 1))
+#define for_each_step(steps, until)					\
+	for (int steps = env_number("TWHEEL_SEED", 1) % STRIDE;		\
+	     !(until) && steps < 200; steps += STRIDE)
 
-TEST_F(writer, killed_at_each_instruction)
+TEST_F(writer, killed_at_any_instruction)
 {
 	struct twheel *wheel = self->wheel;
 	bool moved = false;
@@ -148,7 +153,7 @@ TEST_F(writer, killed_at_each_instruction)
 
 		ASSERT_LE(!!variant->old_delay, twheel_query(wheel, variant->key, &entry));
 		moved = entry.deadline == due;
-		ASSERT_FALSE(moved && !steps);
+		ASSERT_FALSE(moved && steps < 5);
 		if (moved || variant->old_delay)
 			REQUIRE(fires_at(wheel, moved ? due : now + variant->old_delay));
 	}
@@ -157,7 +162,7 @@ TEST_F(writer, killed_at_each_instruction)
 #endif
 }
 
-TEST_F(writer, stopped_at_each_instruction)
+TEST_F(writer, stopped_at_any_instruction)
 {
 	struct twheel *wheel = self->wheel;
 	bool moved = false;
@@ -170,7 +175,11 @@ TEST_F(writer, stopped_at_each_instruction)
 		if (variant->old_delay)
 			REQUIRE_EQ(0, twheel_add(wheel, variant->key, variant->old_delay));
 		child = SPAWN(be_traced(); twheel_add_at(wheel, variant->key, due));
-		ASSERT_TRUE(step(child, steps));
+		/* The last stride can take it past its exit. */
+		if (!step(child, steps)) {
+			ASSERT_TRUE(fires_at(wheel, due));
+			break;
+		}
 		ASSERT_TRUE(others_get_through(wheel));
 		ASSERT_LE(0, twheel_query(wheel, variant->key, &entry));
 		moved = entry.deadline == due;

@@ -36,7 +36,7 @@
 #include <stdint.h>
 #endif
 
-#define TWHEEL_VERSION		"1.0.0"
+#define TWHEEL_VERSION		"1.1.0"
 
 /* No clock reads more than this. A later deadline is reported as TWHEEL_NEVER. */
 #define TWHEEL_TIME_MAX		0x4000000000000000LL
@@ -98,7 +98,7 @@ struct twheel_settings {
 #define TWHEEL_IOC_SETUP	_IOW(TWHEEL_IOC_TYPE, 0x80, struct twheel_settings)
 
 #define TWHEEL_INFO_FIXED	0x1u	/* TWHEEL_IOC_SETUP would give EBUSY */
-#define TWHEEL_INFO_JOBS	0x2u	/* the module has all that is marked "since 1.1" */
+#define TWHEEL_INFO_V1_1	0x2u	/* the module has all that is marked "since 1.1" */
 
 /**
  * struct twheel_info - a wheel's settings and clock

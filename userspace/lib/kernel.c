@@ -7,8 +7,8 @@
 
 #include "kernel.h"
 
-/* The flags of an operation that a module without TWHEEL_INFO_JOBS does not know. */
-#define TW_JOB_FLAGS	(TWHEEL_MOVE | TWHEEL_RENEW | TWHEEL_IF_NOT_DUE | TWHEEL_IF_TOKEN)
+/* The flags of an operation that a module without TWHEEL_INFO_V1_1 does not know. */
+#define TW_V1_1_FLAGS	(TWHEEL_MOVE | TWHEEL_RENEW | TWHEEL_IF_NOT_DUE | TWHEEL_IF_TOKEN)
 
 static int tw_ioctl(int fd, unsigned int cmd, const void *arg)
 {
@@ -19,12 +19,12 @@ static int tw_ioctl(int fd, unsigned int cmd, const void *arg)
 
 static bool tw_module_is_old(const struct twheel *wheel)
 {
-	return unlikely(!(wheel->info.flags & TWHEEL_INFO_JOBS));
+	return unlikely(!(wheel->info.flags & TWHEEL_INFO_V1_1));
 }
 
 static int tw_kernel_apply(struct twheel *wheel, struct twheel_op *op)
 {
-	if (tw_module_is_old(wheel) && op->flags & TW_JOB_FLAGS)
+	if (tw_module_is_old(wheel) && op->flags & TW_V1_1_FLAGS)
 		return -EOPNOTSUPP;
 	return tw_ioctl(wheel->fd, op->opcode == TWHEEL_OP_ADD ? TWHEEL_IOC_ADD : TWHEEL_IOC_CANCEL,
 			op);
@@ -36,7 +36,7 @@ static int tw_kernel_submit(struct twheel *wheel, struct twheel_op *ops, u32 cou
 	int done = tw_ioctl(wheel->fd, TWHEEL_IOC_BATCH, &args);
 
 	for (int i = 0; tw_module_is_old(wheel) && i < done; i++)
-		if (ops[i].flags & TW_JOB_FLAGS)
+		if (ops[i].flags & TW_V1_1_FLAGS)
 			ops[i].result = -EOPNOTSUPP;
 	return done;
 }

@@ -169,12 +169,13 @@ const char *twheel_open_error(int error)
 	case ENXIO:
 		return "no such device node: run \"sudo modprobe twheel\", or create the wheel";
 	case EACCES:
-	case EPERM:
 		return "permission denied: check the mode of the node with \"ls -l /dev/twheel*\"";
+	case EPERM:
+		return "not permitted: the device policy of this service or container forbids it";
 	case EMFILE:
 		return "too many files or wheels: see ulimit -n and the module's max_user_wheels";
 	case EDQUOT:
-		return "this user is at the cap on memory: see the module's max_user_mb";
+		return "at a cap on memory: see the module's max_user_mb and max_total_mb";
 	case EINVAL:
 		return "an option is out of range, or disagrees with the named wheel";
 	case EOPNOTSUPP:

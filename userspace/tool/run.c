@@ -206,7 +206,7 @@ enum status command_run(const struct request *request)
 	uint64_t taken;
 
 	/* An older module's events do not say which have leases. */
-	if (!(runner.wheel.info.flags & TWHEEL_INFO_JOBS))
+	if (!(runner.wheel.info.flags & TWHEEL_INFO_V1_1))
 		check(request->name, -EOPNOTSUPP);
 	memcpy(runner.argv, request->job_argv, request->job_argc * sizeof(char *));
 	runner.argv[request->job_argc] = runner.key.s;

@@ -187,7 +187,7 @@ static int tw_embedded_info(const struct twheel *wheel, struct twheel_info *info
 		.now = tw_embedded_now(wheel),
 		.map_size = wheel->embedded->areas[tw_area_index(TWHEEL_MAP_CELLS)].size,
 		.cell_format = wheel->cells ? TWHEEL_CELL_FORMAT : 0,
-		.flags = TWHEEL_INFO_FIXED | TWHEEL_INFO_JOBS,
+		.flags = TWHEEL_INFO_FIXED | TWHEEL_INFO_V1_1,
 	};
 	return 0;
 }
