@@ -95,7 +95,8 @@ static bool tw_account_over_cap(const struct tw_account *account)
 {
 	if (account->bytes > (u64)READ_ONCE(max_user_mb) * SZ_1M)
 		return true;
-	return !tw_account_is_root(account) && tw_total_bytes > (u64)READ_ONCE(max_total_mb) * SZ_1M;
+	return !tw_account_is_root(account) &&
+	       tw_total_bytes > (u64)READ_ONCE(max_total_mb) * SZ_1M;
 }
 
 /* Charge the caller. Returns the account to uncharge later, or an ERR_PTR(). */

@@ -19,6 +19,9 @@ outside_the_kernel=PREFER_KERNEL_TYPES,PREFER_DEFINED_ATTRIBUTE_MACRO,BIT_MACRO,
 # It lets only printk() keep a message whole, and cannot see into the harness's macros.
 outside_the_kernel+=,LONG_LINE_STRING,SINGLE_STATEMENT_DO_WHILE_MACRO
 
+# hosted.h defines the kernel's own macros.
+stand_ins=COMPLEX_MACRO,MACRO_ARG_UNUSED,MACRO_ARG_PRECEDENCE
+
 # check IGNORED DIRECTORY...
 check()
 {
@@ -31,8 +34,7 @@ check "$everywhere" module
 # TRACE_EVENT() has a layout of its own.
 "${checkpatch[@]}" --ignore OPEN_ENDED_LINE,PARENTHESIS_ALIGNMENT module/core/trace.h
 check "$everywhere,$outside_the_kernel" uapi userspace selftests
-"${checkpatch[@]}" --ignore "$everywhere,$outside_the_kernel,NEW_TYPEDEFS,MEMORY_BARRIER" \
-	module/core/hosted.h
+"${checkpatch[@]}" --ignore "$everywhere,$outside_the_kernel,$stand_ins" module/core/hosted.h
 
 find .ci packaging selftests userspace \( -name '*.sh' -o -name '*.bash' -o -name run \) -print0 |
 	xargs -0 shellcheck -x

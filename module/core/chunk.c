@@ -123,8 +123,9 @@ struct tw_chunk *tw_queue_extend(struct tw_chunk_pool *pool, struct tw_queue *qu
 
 static void tw_sweep_pass(struct tw_chunk_pool *pool, struct tw_chunk *chunk)
 {
-	if (pool->sweeping == chunk)
-		pool->sweeping = chunk == chunk->queue->newest ? NULL : list_next_entry(chunk, link);
+	if (pool->sweeping != chunk)
+		return;
+	pool->sweeping = chunk == chunk->queue->newest ? NULL : list_next_entry(chunk, link);
 }
 
 /* Take @chunk out of its queue. */

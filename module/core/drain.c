@@ -67,7 +67,8 @@ static void tw_drain_cell(struct tw_engine *engine, const struct tw_logged *logg
 	s64 deadline = tw_word_deadline(word);
 
 	if (ref.timer->tag == TW_VACANT) {
-		if (word == TWHEEL_CELL_VACANT || !tw_store_open_when_vacant(&engine->store, ref.id))
+		if (word == TWHEEL_CELL_VACANT ||
+		    !tw_store_open_when_vacant(&engine->store, ref.id))
 			return;
 		engine->timers++;
 	} else if ((deadline >= ref.timer->deadline && !(logged->slot & TWHEEL_LOG_IN_ORDER)) ||

@@ -58,7 +58,8 @@ unsigned int tw_engine_list(const struct tw_engine *engine, u64 *cursor,
 		const struct tw_block *block = tw_store_next_block(&engine->store, &number);
 
 		if (block) {
-			count += tw_timer_describe(tw_ref_in(block, *cursor), &entries[count], offset);
+			count += tw_timer_describe(tw_ref_in(block, *cursor), &entries[count],
+						   offset);
 			++*cursor;
 		} else {
 			*cursor = (u64)number * TW_BLOCK_TIMERS;

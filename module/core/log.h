@@ -46,8 +46,10 @@ static inline u64 tw_log_offer_of(u64 position)
 
 static inline bool tw_log_has_entry(const struct tw_log *log)
 {
+	u64 head = log->head;
+
 	return log->offered &&
-	       (u64)atomic64_read(tw_log_slot(log->shared, log->head)) != tw_log_offer_of(log->head);
+	       (u64)atomic64_read(tw_log_slot(log->shared, head)) != tw_log_offer_of(head);
 }
 
 /* The cell that a slot names. It is below 2^27, but need not exist. */

@@ -138,7 +138,9 @@ static void tw_reclaim_spare_room(struct tw_engine *engine)
 
 static bool tw_reclaim_in_progress(const struct tw_engine *engine)
 {
-	return engine->reclaim.busy_blocks_left || engine->reclaim.sweeping || engine->reclaim.shrinking;
+	const struct tw_reclaim *reclaim = &engine->reclaim;
+
+	return reclaim->busy_blocks_left || reclaim->sweeping || reclaim->shrinking;
 }
 
 /* Do a bounded part of the round, with no page in the retired list. False once it is over. */

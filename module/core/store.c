@@ -247,7 +247,8 @@ bool tw_store_dismantle(struct tw_store *store, u32 *number, struct tw_pages *pa
 		if (tw_store_next_block(store, number))
 			tw_store_retire_block(store, (*number)++, pages);
 	}
-	return tw_index_dismantle(&store->index, pages) && tw_table_dismantle(&store->blocks, pages);
+	return tw_index_dismantle(&store->index, pages) &&
+	       tw_table_dismantle(&store->blocks, pages);
 }
 
 /* The page of cells, nodes or buckets at @offset in the mapping, or NULL. */

@@ -275,10 +275,11 @@ struct tw_queue *tw_wheel_next_queue(struct tw_wheel *wheel, u32 *position)
 		u32 index = find_next_bit(level->occupied, level->ring, from / 2);
 
 		if (index < level->ring) {
+			struct tw_slot *slot = &level->slots[index];
 			u32 part = max(from, 2 * index);
 
 			*position = first + part + 1;
-			return part % 2 ? &level->slots[index].added : &level->slots[index].cascaded;
+			return part % 2 ? &slot->added : &slot->cascaded;
 		}
 		first += 2 * level->ring;
 	}

@@ -70,7 +70,8 @@ TEST_F(device, the_index_cannot_be_made_writable)
 		ASSERT_NE(MAP_FAILED, page);
 		ASSERT_EQ(-EACCES, sys(mprotect(page, self->page, PROT_READ | PROT_WRITE)));
 		ASSERT_LE(0, add(self->fd, LARGE, MS));
-		ASSERT_EQ(-EIO, sys(pwrite(open("/proc/self/mem", O_RDWR), "x", 1, (uintptr_t)page)));
+		ASSERT_EQ(-EIO,
+			  sys(pwrite(open("/proc/self/mem", O_RDWR), "x", 1, (uintptr_t)page)));
 		page = mmap(NULL, self->page, PROT_READ | PROT_WRITE, MAP_SHARED, self->fd, area);
 		ASSERT_EQ(MAP_FAILED, page);
 		ASSERT_EQ(EACCES, errno);

@@ -186,8 +186,8 @@ TEST_F(device, each_unknown_flag_alone)
 		if (bit < 16 && !(flag & 0x3ff))
 			REQUIRE_EQ(-EINVAL, call(self->fd, TWHEEL_IOC_ADD,
 						 ADD(.key = WITNESS, .flags = flag)));
-		if (bit < 16 && !(flag & (TWHEEL_IF_PENDING | TWHEEL_IF_DEADLINE | TWHEEL_IF_NOT_DUE |
-					   TWHEEL_IF_TOKEN)))
+		if (bit < 16 && !(flag & (TWHEEL_IF_PENDING | TWHEEL_IF_DEADLINE |
+					  TWHEEL_IF_NOT_DUE | TWHEEL_IF_TOKEN)))
 			REQUIRE_EQ(-EINVAL, call(self->fd, TWHEEL_IOC_CANCEL,
 						 CANCEL(.key = WITNESS, .flags = flag)));
 		ASSERT_EQ(-EINVAL, call(self->fd, TWHEEL_IOC_BATCH,

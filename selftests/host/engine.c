@@ -168,7 +168,8 @@ static const char *play(int move, int step)
 	case CANCEL_FIRST:
 		return model_apply(&model, 0, CANCEL(0));
 	default:
-		return model_apply(&model, move == PUSH_BACK ? 0 : step, ADD_AT(0, ticks[move] * MS));
+		return model_apply(&model, move == PUSH_BACK ? 0 : step,
+				   ADD_AT(0, ticks[move] * MS));
 	}
 }
 

@@ -211,7 +211,8 @@ TEST(a_drain_meets_one_cell_twice)
 		load_and_log();
 		more = interleave(drain, load_and_log, steps);
 		if (result == NOT_YET)
-			result = tw_cell_arm_logged(rig.handle.log, &rig.handle.cells[KEY], loaded, DUE);
+			result = tw_cell_arm_logged(rig.handle.log, &rig.handle.cells[KEY], loaded,
+						    DUE);
 		if (result == TW_RETRY)
 			add_small();
 		ASSERT_TRUE(fires_on_time(KEY, 0));

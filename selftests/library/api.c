@@ -166,8 +166,10 @@ TEST_F(wheel, first_adds_keep_their_order_by_any_way_in)
 
 		if (i % 100 == 99)
 			REQUIRE_EQ(0, twheel_add_lease(W, key, HOUR, HOUR));
+		else if (i % 2)
+			REQUIRE_EQ(0, twheel_add(W, key, HOUR));
 		else
-			REQUIRE_EQ(0, i % 2 ? twheel_add(W, key, HOUR) : twheel_add_at(W, key, HOUR));
+			REQUIRE_EQ(0, twheel_add_at(W, key, HOUR));
 	}
 	ADVANCE_TO(HOUR);
 	for (int i = 0; i < 2000; i++)

@@ -124,7 +124,8 @@ TEST_F(wheel, a_session_past_its_deadline_is_not_revived)
 	ADVANCE_TO(10 * MS - 1);
 	ASSERT_EQ(1, APPLY(.opcode = TWHEEL_OP_ADD, .flags = TWHEEL_IF_NOT_DUE, .time_ns = MS + 1));
 	ADVANCE_TO(11 * MS);
-	ASSERT_EQ(-ETIME, APPLY(.opcode = TWHEEL_OP_ADD, .flags = TWHEEL_IF_NOT_DUE, .time_ns = HOUR));
+	ASSERT_EQ(-ETIME,
+		  APPLY(.opcode = TWHEEL_OP_ADD, .flags = TWHEEL_IF_NOT_DUE, .time_ns = HOUR));
 	FIRES_AT(SEC, 1, 11 * MS);
 	ASSERT_EQ(-ENOENT, APPLY(.opcode = TWHEEL_OP_ADD, .flags = TWHEEL_IF_NOT_DUE));
 }

@@ -172,7 +172,8 @@ static const char *check_event(struct model *model, const struct twheel_event *e
 			return "an event overtook one added before it";
 	if (timer->period && !timer->lease && timer->deadline < last_tick)
 		count += ((uint64_t)last_tick - timer->deadline) / timer->period;
-	if (event->deadline != timer->deadline || event->count != count || !names_its_arming(event, timer))
+	if (event->deadline != timer->deadline || event->count != count ||
+	    !names_its_arming(event, timer))
 		return "an event has the wrong contents";
 
 	model->events++;

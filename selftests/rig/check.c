@@ -21,12 +21,13 @@ static const char *check_queue(const struct tw_queue *queue, const struct tw_lev
 		if (chunk->queue != queue || !chunk->count || chunk->count > TW_CHUNK_ENTRIES)
 			return "a chunk is malformed";
 		for (u32 i = 0; i < chunk->count; i++) {
-			struct tw_ref ref = tw_ref_to(&rig.engine.store.blocks, chunk->entries[i].id);
+			struct tw_entry entry = chunk->entries[i];
+			struct tw_ref ref = tw_ref_to(&rig.engine.store.blocks, entry.id);
 
-			if (!tw_entry_is_current(chunk->entries[i], ref))
+			if (!tw_entry_is_current(entry, ref))
 				continue;
 			census.current++;
-			if ((chunk->entries[i].tag & TW_PLACE) != (level ? TW_FILED : TW_READY))
+			if ((entry.tag & TW_PLACE) != (level ? TW_FILED : TW_READY))
 				return "an entry is in the wrong kind of queue";
 			if (level)
 				earliest = MIN(earliest, tw_engine_tick_of(&rig.engine,
@@ -61,7 +62,7 @@ static const char *check_level(const struct tw_wheel *wheel, const struct tw_lev
 		first = MIN(first, earliest);
 	}
 	if (census.entries - before != level->entries || first != level->earliest ||
-	    (first != TW_NO_TICK) != (wheel->busy_levels >> level->number & 1))
+	    !level->entries == !!(wheel->busy_levels & 1UL << level->number))
 		return "a level's summary is wrong";
 	if (first < wheel->cursor || first < wheel->earliest || first < level->wake ||
 	    level->wake < wheel->wake)

@@ -122,7 +122,8 @@ FIXTURE_TEARDOWN(writer)
 static bool fires_at(struct twheel *wheel, int64_t deadline)
 {
 	return !twheel_advance(wheel, deadline - twheel_now(wheel) - 1) &&
-	       !drain(twheel_fd(wheel)) && !twheel_advance(wheel, 1) && drain(twheel_fd(wheel)) == 1;
+	       !drain(twheel_fd(wheel)) && !twheel_advance(wheel, 1) &&
+	       drain(twheel_fd(wheel)) == 1;
 }
 
 /*

@@ -40,7 +40,7 @@ static int start_and_cancel(struct twheel *wheel, int first, uint32_t seed)
 }
 
 /* Closing a file of a wheel that has been emptied gives its memory back. */
-static int reclaim(int fd)
+static int fill_and_empty(int fd)
 {
 	int err = apply_to_many(fd, ADD(.key = FIRST_BALLAST, .time_ns = HOUR), BALLAST, STRIDE);
 
@@ -61,7 +61,7 @@ TEST(pages_are_freed_under_writers)
 		for (int i = 0; i < WRITERS; i++)
 			writers[i] = SPAWN(start_and_cancel(wheel, i * KEYS, seed * WRITERS + i));
 		for (int i = 0; i < 10; i++) {
-			EXPECT_EQ(0, reclaim(twheel_fd(wheel)));
+			EXPECT_EQ(0, fill_and_empty(twheel_fd(wheel)));
 			EXPECT_GT(1 << 20, stats_of(twheel_fd(wheel)).memory);
 		}
 		__atomic_store_n(stop, true, __ATOMIC_RELAXED);

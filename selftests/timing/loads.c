@@ -2,7 +2,6 @@
 /* Promises that hold on a busy machine. These run in counted time, on one processor. */
 
 #include <sched.h>
-#include <sys/resource.h>
 
 #include "device.h"
 
@@ -18,8 +17,9 @@ static int real_time(int priority)
 
 static void sleep_until(int64_t time)
 {
-	clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &(struct timespec){ time / SEC, time % SEC },
-			NULL);
+	struct timespec until = { time / SEC, time % SEC };
+
+	clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &until, NULL);
 }
 
 /* At a real-time priority that is above every ordinary thread of the kernel's. */
@@ -72,7 +72,8 @@ TEST(a_backlog_is_worked_off_with_no_worker)
 	pid_t hog;
 
 	ASSERT_EQ(0, real_time(50));
-	ASSERT_EQ(0, apply_to_many(wheel.fd, ADD(.time_ns = due, .flags = TWHEEL_ABSOLUTE), 3000, 1));
+	ASSERT_EQ(0,
+		  apply_to_many(wheel.fd, ADD(.time_ns = due, .flags = TWHEEL_ABSOLUTE), 3000, 1));
 	hog = SPAWN(compute(due - 20 * MS, due + 500 * MS));
 	sleep_until(due - 10 * MS);
 	for (int i = 0; i < 2999; i++)
@@ -108,8 +109,8 @@ TEST(an_event_in_hand_does_not_wait_for_a_backlog)
 	ASSERT_EQ(0, real_time(50));
 	ASSERT_EQ(0, apply_to_many(fd, ADD(.key = 1, .time_ns = due, .flags = TWHEEL_ABSOLUTE),
 				   scaled(100000), 1));
-	ASSERT_EQ(0, call(fd, TWHEEL_IOC_ADD, ADD(.time_ns = due - 100 * MS,
-						 .flags = TWHEEL_ABSOLUTE)));
+	ASSERT_EQ(0, call(fd, TWHEEL_IOC_ADD,
+			  ADD(.time_ns = due - 100 * MS, .flags = TWHEEL_ABSOLUTE)));
 	sleep_until(due - 80 * MS);
 	for (long i = 1; i <= scaled(100000); i++)
 		cells[i].word &= ~TWHEEL_CELL_ARMED;
@@ -121,11 +122,12 @@ TEST(an_event_in_hand_does_not_wait_for_a_backlog)
 
 static int fill_many_wheels(int64_t due)
 {
-	if (setrlimit(RLIMIT_NOFILE, &(struct rlimit){ 8192, 8192 }) || become(USER))
+	const struct twheel_op *op = ADD(.time_ns = due, .flags = TWHEEL_ABSOLUTE);
+
+	if (become(USER))
 		return 1;
 	for (int i = 0; i < scaled(500); i++)
-		if (apply_to_many(open_device(NULL), ADD(.time_ns = due, .flags = TWHEEL_ABSOLUTE),
-				  256, 1))
+		if (apply_to_many(open_device(NULL), op, 256, 1))
 			return 1;
 	if (now_ns() > due - SEC)
 		return 1;

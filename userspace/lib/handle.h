@@ -51,10 +51,11 @@ struct twheel {
 };
 
 /* Call an operation of the backend that only looks, and one that changes timers. */
-#define tw_look(wheel, op, ...) \
-	(unlikely((wheel)->orphaned) ? -ECHILD : (wheel)->backend->op(wheel, ##__VA_ARGS__))
-#define tw_change(wheel, op, ...) \
-	(unlikely((wheel)->refusal) ? (wheel)->refusal : (wheel)->backend->op(wheel, ##__VA_ARGS__))
+#define tw_backend_call(wheel, call, ...)	((*(wheel)->backend).call(wheel, ##__VA_ARGS__))
+#define tw_look(wheel, ...) \
+	(unlikely((wheel)->orphaned) ? -ECHILD : tw_backend_call(wheel, __VA_ARGS__))
+#define tw_change(wheel, ...) \
+	(unlikely((wheel)->refusal) ? (wheel)->refusal : tw_backend_call(wheel, __VA_ARGS__))
 
 /* From now on, every change gives @error. */
 static inline void tw_handle_refuse(struct twheel *wheel, int error)

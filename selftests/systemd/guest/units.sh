@@ -295,4 +295,4 @@ status=$?
 kill -KILL "$(systemd_pid)"
 eventually is_down
 remove_wheels
-exit $status
+[ $status = 0 ]
