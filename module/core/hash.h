@@ -5,6 +5,9 @@
 
 #include "env.h"
 
+/* An index with fewer buckets than this is likely to be in the cache, and is not prefetched. */
+#define TW_CACHED_BUCKETS	16384
+
 /* @secret is odd, so each step is reversible and two keys never share a hash. */
 static inline u64 tw_hash(u64 key, u64 secret)
 {

@@ -8,8 +8,6 @@
 #define TW_LOOK_AHEAD	8
 /* The most keys that tw_index_prefetch() takes. */
 #define TW_PREFETCH_MAX	32u
-/* An index with fewer buckets than this is likely to be in the cache. */
-#define TW_PREFETCH_SIZE	16384
 
 static s64 tw_bucket_page_offset(u32 page)
 {
@@ -122,7 +120,7 @@ void tw_index_prefetch(const struct tw_index *index, const u64 *key, size_t stri
 {
 	const u32 *buckets[TW_PREFETCH_MAX];
 
-	if (index->size < TW_PREFETCH_SIZE)
+	if (index->size < TW_CACHED_BUCKETS)
 		return;
 	count = min(count, TW_PREFETCH_MAX);
 	for (u32 i = 0; i < count; i++, key = (const void *)key + stride) {

@@ -231,26 +231,38 @@ int twheel_apply(struct twheel *wheel, const struct twheel_op *op)
 	return tw_engine_do(wheel, &copy);
 }
 
-/* A swap waits for its cell, so without this each cache miss would come after the last. */
-static inline void tw_prefetch_key(const struct twheel *wheel, u64 key)
+/* A large key takes two steps: its bucket, and half way there the root's node and cell. */
+static noinline void tw_prefetch_large(const struct twheel *wheel, const struct twheel_op *op)
 {
+	const u32 *bucket;
+	u32 number;
 	u64 hash;
 
-	if (key < wheel->cell_keys)
-		prefetch(&wheel->cells[key]);
-	else
-		prefetch(tw_large_bucket(wheel, key, &hash));
+	prefetch(tw_large_bucket(wheel, op[TW_PREFETCH_AHEAD].key, &hash));
+	bucket = tw_large_bucket(wheel, op[TW_PREFETCH_AHEAD / 2].key, &hash);
+	number = bucket ? READ_ONCE(*bucket) : 0;
+	if (number) {
+		prefetch(tw_large_node(wheel, number));
+		prefetch(tw_large_cell(wheel, number));
+	}
 }
 
 /* Carry out operations through their cells. Returns the first that needs the engine. */
 static struct twheel_op *tw_submit_to_cells(const struct twheel *wheel, struct twheel_op *op,
 					    const struct twheel_op *end)
 {
+	bool large_index = wheel->log && READ_ONCE(wheel->log->buckets) >= TW_CACHED_BUCKETS;
+
 	for (; op < end; op++) {
 		int result;
 
-		if (end - op > TW_PREFETCH_AHEAD)
-			tw_prefetch_key(wheel, op[TW_PREFETCH_AHEAD].key);
+		/* A swap waits for its cell, so else each cache miss would follow the last. */
+		if (end - op > TW_PREFETCH_AHEAD) {
+			if (op[TW_PREFETCH_AHEAD].key < wheel->cell_keys)
+				prefetch(&wheel->cells[op[TW_PREFETCH_AHEAD].key]);
+			else if (large_index)
+				tw_prefetch_large(wheel, op);
+		}
 		result = tw_cell_apply(wheel, op);
 		if (result == TW_ASK_ENGINE)
 			break;
