@@ -146,6 +146,20 @@ test_a_loop_renews_twice_and_then_acknowledges()
 	exits 2 'has no lease' twheel renew w 17 1m
 }
 
+test_adding_the_same_lease_again_is_a_renewal_and_any_other_add_a_new_job()
+{
+	twheel create w --clock manual
+	twheel add w 17 0 --lease 1m
+	take_one
+	for _ in 1 2; do
+		twheel advance w 20s
+		twheel add w "$key" 1m --lease 1m --if-deadline "$deadline"
+	done
+	same '17 100000000000 in 1m lease 1m' "$(twheel ls w)"
+	twheel add w "$key" 5m --lease 1m --if-deadline "$deadline"
+	exits 1 'another deadline' twheel cancel w "$key" --if-deadline "$deadline"
+}
+
 test_a_failing_job_comes_back_and_is_then_parked()
 {
 	job='echo "attempt $TWHEEL_ATTEMPT"; exit 3'

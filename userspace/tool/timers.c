@@ -50,13 +50,30 @@ static enum status apply(const struct wheel *wheel, struct twheel_op op, uint16_
 	return STATUS_YES;
 }
 
+/* Is this add a worker's heartbeat: one more of the same lease, on a job that it has taken? */
+static bool extends_a_lease(const struct wheel *wheel, const struct twheel_op *op)
+{
+	struct twheel_entry entry;
+
+	if (op->flags != (TWHEEL_LEASE | TWHEEL_IF_DEADLINE) || op->time_ns != op->period_ns ||
+	    !check(wheel->name, twheel_query(wheel->handle, op->key, &entry)))
+		return false;
+	return entry.flags & TWHEEL_ENTRY_LEASE && entry.period_ns == op->period_ns &&
+	       entry.attempts;
+}
+
 enum status command_add(const struct request *request)
 {
 	struct wheel wheel = wheel_open(request->name, 0);
+	struct twheel_op op = request->op;
 
-	if (request->op.flags & TWHEEL_IF_ABSENT && request->op.flags & OTHER_CONDITIONS)
+	if (op.flags & TWHEEL_IF_ABSENT && op.flags & OTHER_CONDITIONS)
 		quit(STATUS_ERROR, "--if-absent goes with no other condition");
-	return apply(&wheel, request->op, TWHEEL_OP_ADD, 0);
+	if (extends_a_lease(&wheel, &op)) {
+		op.flags = TWHEEL_IF_DEADLINE | TWHEEL_RENEW;
+		op.period_ns = 0;
+	}
+	return apply(&wheel, op, TWHEEL_OP_ADD, 0);
 }
 
 enum status command_move(const struct request *request)
