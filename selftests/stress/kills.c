@@ -133,7 +133,7 @@ static bool fires_at(struct twheel *wheel, int64_t deadline)
 #define STRIDE	env_number("TWHEEL_STRIDE", 6 + env_number("TWHEEL_SLOWDOWN", 1))
 #define for_each_step(steps, until)					\
 	for (int steps = env_number("TWHEEL_SEED", 1) % STRIDE;		\
-	     !(until) && steps < 200; steps += STRIDE)
+	     !(until) && steps < 300; steps += STRIDE)
 
 TEST_F(writer, killed_at_any_instruction)
 {
