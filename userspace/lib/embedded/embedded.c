@@ -16,8 +16,8 @@
 
 /* Each return to the event loop costs system calls, so a wait does many holds' work. */
 #define TW_RUNS_PER_WAIT	16
-#define TW_TIDY_SLICES		32
-#define TW_STEPS_PER_SLICE	64
+#define TW_TIDY_SLICES		256
+#define TW_STEPS_PER_SLICE	8
 /* Giving back this much is worth a walk through malloc()'s heap. */
 #define TW_TRIM_BYTES		(1 << 20)
 
