@@ -2,8 +2,8 @@
 # gnuplot -c chart.gp CSV SVG: the main costs with 100,000 timers, by the CSV's last instrument.
 
 works = "reset cancel-add add life idle-connections requests-fast"
-facilities = "twheel twheel-batch embedded libev libuv timerfd"
-colours = "#08519c #3182bd #9ecae1 #fdae6b #e6550d #636363"
+facilities = "twheel libev libuv timerfd"
+colours = "#08519c #fdae6b #e6550d #636363"
 
 instrument = system("tail -n 1 '".ARG1."' | cut -d , -f 1")
 cost(work, facility) = real(system(sprintf( \
