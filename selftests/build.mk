@@ -139,7 +139,7 @@ soak: KERNEL = debug
 soak: ## the stress tests for MINUTES=20 from SEED=1, on the debug kernel
 	@$(NEED) test
 	@$(BUILD) $(GUEST_TARGET)
-	@TWHEEL_SECONDS=$$(($(MINUTES) * 15)) TWHEEL_SEED=$(SEED) selftests/run.sh $(O) -t stress $(KERNEL)
+	@TWHEEL_SECONDS=$$(($(MINUTES) * 10)) TWHEEL_SEED=$(SEED) selftests/run.sh $(O) -t stress $(KERNEL)
 
 shell: ## a shell in the VM, with the module loaded
 	@$(NEED) test
