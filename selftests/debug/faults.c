@@ -80,7 +80,8 @@ TEST_F(faults, a_failed_setup_can_be_repeated)
 			ASSERT_EQ(0, call(fd, TWHEEL_IOC_SETUP, MANUAL()));
 			self->failures++;
 		}
-		ASSERT_EQ(1, add(fd, 1, 0) ?: drain(fd));
+		ASSERT_EQ(0, add(fd, 1, 0));
+		ASSERT_EQ(1, drain(fd));
 		close(fd);
 	}
 }
@@ -101,8 +102,10 @@ TEST_F(faults, a_failed_add_changes_nothing)
 				CLEAN_ERROR(result);
 				self->failures++;
 			}
-			ASSERT_EQ(result >= 0, advance(fd, MS) ?: drain(fd));
-			ASSERT_EQ(result != 1, advance(fd, SEC) ?: drain(fd));
+			ASSERT_EQ(0, advance(fd, MS));
+			ASSERT_EQ(result >= 0, drain(fd));
+			ASSERT_EQ(0, advance(fd, SEC));
+			ASSERT_EQ(result != 1, drain(fd));
 			close(fd);
 		}
 	}
@@ -121,7 +124,8 @@ TEST_F(faults, a_batch_reports_each_failure)
 		for (int i = 0; i < done; i++)
 			added += !ops[i].result;
 		self->failures += added < 600;
-		ASSERT_EQ(added, advance(fd, MS) ?: drain(fd));
+		ASSERT_EQ(0, advance(fd, MS));
+		ASSERT_EQ(added, drain(fd));
 		close(fd);
 	}
 }

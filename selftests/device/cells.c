@@ -201,7 +201,8 @@ TEST_F(device, a_closed_cell_is_not_believed)
 	ASSERT_EQ(0, cancel(self->fd, 2));
 	ASSERT_EQ(1, take(self->fd, &event, 1, 0));
 	ASSERT_TRUE(event.key == 1 && event.deadline == -7);
-	ASSERT_EQ(0, advance(self->fd, HOUR) ?: drain(self->fd));
+	ASSERT_EQ(0, advance(self->fd, HOUR));
+	ASSERT_EQ(0, drain(self->fd));
 	ASSERT_EQ(0, stats_of(self->fd).timers);
 }
 
@@ -241,9 +242,10 @@ TEST(close_and_munmap_while_the_hrtimer_runs)
 		cells[1].word = OPEN_AT(now_ns() + MS);
 		sleep_ns(random_below(&random, 3 * MS));
 		if (round % 2)
-			REQUIRE_EQ(0, close(fd) ?: munmap(cells, 4096));
-		else
-			REQUIRE_EQ(0, munmap(cells, 4096) ?: close(fd));
+			REQUIRE_EQ(0, close(fd));
+		ASSERT_EQ(0, munmap(cells, 4096));
+		if (round % 2 == 0)
+			REQUIRE_EQ(0, close(fd));
 	}
 }
 

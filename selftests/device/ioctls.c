@@ -20,8 +20,10 @@ FIXTURE_TEARDOWN(device)
 	struct twheel_event events[2];
 
 	EXPECT_EQ(1, stats_of(self->fd).timers);
-	EXPECT_EQ(0, advance(self->fd, 10 * MS - 1) ?: take(self->fd, events, 2, 0));
-	EXPECT_EQ(1, advance(self->fd, 1) ?: take(self->fd, events, 2, 0));
+	EXPECT_EQ(0, advance(self->fd, 10 * MS - 1));
+	EXPECT_EQ(0, take(self->fd, events, 2, 0));
+	EXPECT_EQ(0, advance(self->fd, 1));
+	EXPECT_EQ(1, take(self->fd, events, 2, 0));
 	EXPECT_TRUE(events[0].key == WITNESS && events[0].deadline == 10 * MS);
 }
 
@@ -121,8 +123,10 @@ TEST(the_most_extreme_settings_work)
 		int fd = open_device(extreme[i]);
 
 		ASSERT_EQ(0, add(fd, TWHEEL_DIRECT_KEYS_MAX - 1, TWHEEL_TIME_MAX - HOUR));
-		ASSERT_EQ(0, advance(fd, TWHEEL_TIME_MAX - HOUR - 1) ?: drain(fd));
-		ASSERT_EQ(1, advance(fd, HOUR + 1) ?: drain(fd));
+		ASSERT_EQ(0, advance(fd, TWHEEL_TIME_MAX - HOUR - 1));
+		ASSERT_EQ(0, drain(fd));
+		ASSERT_EQ(0, advance(fd, HOUR + 1));
+		ASSERT_EQ(1, drain(fd));
 		ASSERT_LE(stats_of(fd).level_count, TWHEEL_LEVELS_MAX);
 	}
 }

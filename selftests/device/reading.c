@@ -185,8 +185,10 @@ TEST_F(device, one_event_wakes_one_reader_and_housekeeping_none)
 	for (int i = 0; i < READERS; i++)
 		readers[i] = SPAWN(read_forever(self->fd, i));
 	/* Once each, so that no reader has a page left to fault in. */
-	for (int i = 0; i < READERS; i++)
-		REQUIRE(wakeups(readers) && !add(self->fd, 0, 0));
+	for (int i = 0; i < READERS; i++) {
+		ASSERT_LT(0, wakeups(readers));
+		ASSERT_EQ(0, add(self->fd, 0, 0));
+	}
 	before = wakeups(readers);
 
 	ASSERT_EQ(0, apply_to_many(self->fd, ADD(.time_ns = HOUR), 10, 1));

@@ -45,8 +45,10 @@ static int attach_and_push_back(int fd)
 
 #define PUSHED_BACK_BY(child) do {						\
 	ASSERT_EQ(0, count_syscalls(child));					\
-	ASSERT_EQ(0, advance(self->fd, 5 * MS - 1) ?: drain(self->fd));	\
-	ASSERT_EQ(1, advance(self->fd, 1) ?: drain(self->fd));			\
+	ASSERT_EQ(0, advance(self->fd, 5 * MS - 1));				\
+	ASSERT_EQ(0, drain(self->fd));						\
+	ASSERT_EQ(0, advance(self->fd, 1));					\
+	ASSERT_EQ(1, drain(self->fd));						\
 } while (0)
 
 TEST_F(shared, by_fork)
@@ -118,7 +120,8 @@ TEST_F(shared, a_name_keeps_a_wheel_and_removal_is_like_unlink)
 	ASSERT_EQ(0, twheel_unpublish("test"));
 	ASSERT_EQ(-ENOENT, twheel_unpublish("test"));
 	ASSERT_EQ(-ENOENT, open_named(&again, (struct twheel_options){}));
-	ASSERT_EQ(1, twheel_advance(named, MS) ?: drain(twheel_fd(named)));
+	ASSERT_EQ(0, twheel_advance(named, MS));
+	ASSERT_EQ(1, drain(twheel_fd(named)));
 }
 
 TEST_F(shared, a_setting_that_disagrees_is_an_error)
@@ -204,8 +207,10 @@ TEST_F(shared, a_node_by_another_name_reaches_no_wheel)
 {
 	struct stat node;
 
-	ASSERT_EQ(0, twheel_publish(self->wheel, "test", 0666) ?: stat("/dev/twheel-test", &node));
-	ASSERT_EQ(0, twheel_unpublish("test") ?: twheel_publish(self->wheel, "test", 0600));
+	ASSERT_EQ(0, twheel_publish(self->wheel, "test", 0666));
+	ASSERT_EQ(0, stat("/dev/twheel-test", &node));
+	ASSERT_EQ(0, twheel_unpublish("test"));
+	ASSERT_EQ(0, twheel_publish(self->wheel, "test", 0600));
 	ASSERT_EQ(0, mknod("/dev/stale", S_IFCHR | 0666, node.st_rdev));
 	EXPECT_EQ(-ENODEV, sys(open("/dev/stale", O_RDWR)));
 	unlink("/dev/stale");
@@ -225,7 +230,8 @@ TEST_F(shared, bad_names_and_modes)
 		  call(self->fd, TWHEEL_IOC_PUBLISH, &(struct twheel_name_args){ .name = "a\0b" }));
 	ASSERT_EQ(-EINVAL, name_call(self->fd, TWHEEL_IOC_PUBLISH, "a", 04755));
 	ASSERT_EQ(-EINVAL, name_call(self->fd, TWHEEL_IOC_UNPUBLISH, "a", 0600));
-	ASSERT_EQ(0, twheel_publish(self->wheel, longest + 1, 0) ?: twheel_unpublish(longest + 1));
+	ASSERT_EQ(0, twheel_publish(self->wheel, longest + 1, 0));
+	ASSERT_EQ(0, twheel_unpublish(longest + 1));
 }
 
 static int tally_events(struct twheel *wheel, unsigned char *tally)

@@ -12,6 +12,12 @@
 #include <sanitizer/lsan_interface.h>
 /* Tests end in _exit(), which skips the usual check. */
 #define leaked()	__lsan_do_recoverable_leak_check()
+
+/* A cancelled thread leaves ASan's marks on its stack, where ASan's sigaltstack() trips on them. */
+const char *__asan_default_options(void)
+{
+	return "use_sigaltstack=0";
+}
 #else
 #define leaked()	0
 #endif

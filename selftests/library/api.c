@@ -91,7 +91,8 @@ TEST_F(wheel, max_timers_is_exact)
 		ASSERT_EQ(0, twheel_add(W, KEY(i + 1), TWHEEL_NEVER));
 		ASSERT_EQ(-ENOSPC, twheel_add(W, KEY(i + 2), HOUR));
 		ASSERT_EQ(1, twheel_add(W, KEY(i), 2 * HOUR));
-		ASSERT_EQ(2, twheel_cancel(W, KEY(i)) + twheel_cancel(W, KEY(i + 1)));
+		ASSERT_EQ(1, twheel_cancel(W, KEY(i)));
+		ASSERT_EQ(1, twheel_cancel(W, KEY(i + 1)));
 	}
 }
 
@@ -316,9 +317,10 @@ TEST_F(wheel, an_edge_triggered_loop_gets_every_event)
 	OPEN_REAL(.slots = { 16, 16 });
 	ASSERT_EQ(0, epoll_ctl(epoll, EPOLL_CTL_ADD, twheel_fd(W), &edge));
 	due = twheel_now(W) + 300 * MS;
-	for (int i = 0; i < total; i++)
-		REQUIRE(twheel_add_at(W, KEY(i), due) == 0 &&
-			twheel_add_at(W, KEY(i), due + 50 * MS) == 1);
+	for (int i = 0; i < total; i++) {
+		ASSERT_EQ(0, twheel_add_at(W, KEY(i), due));
+		ASSERT_EQ(1, twheel_add_at(W, KEY(i), due + 50 * MS));
+	}
 	while (total) {
 		ASSERT_EQ(1, epoll_wait(epoll, &edge, 1, 20000));
 		while ((count = twheel_wait(W, events, 64, 0)) > 0) {

@@ -3,12 +3,6 @@
 
 #include "callbacks.h"
 
-/* Cancellation leaves ASan's marks on the stack, where its own sigaltstack() call trips on them. */
-const char *__asan_default_options(void)
-{
-	return "use_sigaltstack=0";
-}
-
 /* A thread that makes one call. */
 struct caller {
 	pthread_t thread;

@@ -33,7 +33,8 @@ TEST(no_page_is_lost_or_given_twice)
 			children[i] = SPAWN(grow(fd, cells, i));
 		for (int i = 0; i < PROCESSES; i++)
 			REQUIRE_EQ(0, reap(children[i]));
-		ASSERT_EQ(2 * PROCESSES * KEYS, advance(fd, MS) ?: drain(fd));
+		ASSERT_EQ(0, advance(fd, MS));
+		ASSERT_EQ(2 * PROCESSES * KEYS, drain(fd));
 		munmap(cells, size);
 		close(fd);
 	}

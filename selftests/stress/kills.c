@@ -61,12 +61,14 @@ TEST(killed_at_random)
 		/* Each key that is pending fires, once. Then every cell says so. */
 		for (int i = 0; i < KEYS; i++)
 			pending += twheel_query(wheel, key_of(i), NULL);
-		while (pending--)
-			REQUIRE(poll(&pollfd, 1, 10000) == 1 &&
-				twheel_wait(wheel, &event, 1, 0) == 1);
-		for (int i = 0; i < KEYS; i++)
-			REQUIRE(!twheel_cancel(wheel, key_of(i)) &&
-				!twheel_query(wheel, key_of(i), NULL));
+		while (pending--) {
+			ASSERT_EQ(1, poll(&pollfd, 1, 10000));
+			ASSERT_EQ(1, twheel_wait(wheel, &event, 1, 0));
+		}
+		for (int i = 0; i < KEYS; i++) {
+			ASSERT_EQ(0, twheel_cancel(wheel, key_of(i)));
+			ASSERT_EQ(0, twheel_query(wheel, key_of(i), NULL));
+		}
 	}
 }
 
@@ -119,12 +121,12 @@ FIXTURE_TEARDOWN(writer)
 	twheel_close(self->wheel);
 }
 
-static bool fires_at(struct twheel *wheel, int64_t deadline)
-{
-	return !twheel_advance(wheel, deadline - twheel_now(wheel) - 1) &&
-	       !drain(twheel_fd(wheel)) && !twheel_advance(wheel, 1) &&
-	       drain(twheel_fd(wheel)) == 1;
-}
+#define FIRES_AT(deadline) do {							\
+	ASSERT_EQ(0, twheel_advance(wheel, (deadline) - twheel_now(wheel) - 1));	\
+	ASSERT_EQ(0, drain(twheel_fd(wheel)));					\
+	ASSERT_EQ(0, twheel_advance(wheel, 1));					\
+	ASSERT_EQ(1, drain(twheel_fd(wheel)));					\
+} while (0)
 
 /*
  * An emulated processor steps slowly, so only some instructions are tried unless
@@ -156,7 +158,7 @@ TEST_F(writer, killed_at_any_instruction)
 		moved = entry.deadline == due;
 		ASSERT_FALSE(moved && steps < 5);
 		if (moved || variant->old_delay)
-			REQUIRE(fires_at(wheel, moved ? due : now + variant->old_delay));
+			FIRES_AT(moved ? due : now + variant->old_delay);
 	}
 #ifdef __x86_64__
 	ASSERT_TRUE(moved);
@@ -178,7 +180,7 @@ TEST_F(writer, stopped_at_any_instruction)
 		child = SPAWN(be_traced(); twheel_add_at(wheel, variant->key, due));
 		/* The last stride can take it past its exit. */
 		if (!step(child, steps)) {
-			ASSERT_TRUE(fires_at(wheel, due));
+			FIRES_AT(due);
 			break;
 		}
 		ASSERT_TRUE(others_get_through(wheel));
@@ -187,7 +189,7 @@ TEST_F(writer, stopped_at_any_instruction)
 
 		ASSERT_EQ(0, ptrace(PTRACE_DETACH, child, NULL, NULL));
 		ASSERT_EQ(!!variant->old_delay, reap(child));
-		ASSERT_TRUE(fires_at(wheel, due));
+		FIRES_AT(due);
 	}
 }
 

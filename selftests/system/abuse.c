@@ -119,7 +119,8 @@ TEST_F(abuse, keys_that_collide_in_simple_hashes)
 
 		ASSERT_EQ(0,
 			  apply_to_many(fd, ADD(.key = LARGE, .time_ns = MS), count, strides[i]));
-		ASSERT_EQ(count, advance(fd, MS) ?: drain(fd));
+		ASSERT_EQ(0, advance(fd, MS));
+		ASSERT_EQ(count, drain(fd));
 	}
 }
 

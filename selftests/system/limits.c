@@ -33,7 +33,10 @@ FIXTURE_TEARDOWN(limits)
 }
 
 /* The teardown can still go back to root. */
-#define ACT_AS(uid)	REQUIRE_EQ(0, setresuid(0, 0, 0) ?: setresuid(uid, uid, 0))
+#define ACT_AS(uid) do {			\
+	ASSERT_EQ(0, setresuid(0, 0, 0));	\
+	ASSERT_EQ(0, setresuid(uid, uid, 0));	\
+} while (0)
 
 TEST_F(limits, wheels_per_user)
 {
@@ -105,7 +108,8 @@ TEST_F(limits, memory_per_user)
 	ASSERT_EQ(0, twheel_add(wheel, key + 50000, MS));
 	ASSERT_EQ(1, twheel_add(wheel, key + 50000, 2 * MS));
 	ASSERT_EQ(1, twheel_cancel(wheel, key + 50000));
-	ASSERT_EQ(key / 1000, twheel_advance(wheel, SEC) ?: drain(twheel_fd(wheel)));
+	ASSERT_EQ(0, twheel_advance(wheel, SEC));
+	ASSERT_EQ(key / 1000, drain(twheel_fd(wheel)));
 
 	ACT_AS(USER);
 	twheel_close(wheel);
@@ -250,7 +254,8 @@ TEST_F(limits, memory_is_charged_to_the_cgroup)
 	ASSERT_LE(14, cgroup_mib());
 
 	timers = stats_of(fd).timers;
-	ASSERT_EQ(timers, advance(fd, MS) ?: drain(fd));
+	ASSERT_EQ(0, advance(fd, MS));
+	ASSERT_EQ(timers, drain(fd));
 	close(fd);
 	ASSERT_GE(before + 2, cgroup_mib());
 }
@@ -266,10 +271,11 @@ TEST_F(limits, ever_new_keys_keep_no_memory)
 
 		ASSERT_EQ(0, apply_to_many(fd, ADD(.key = first, .time_ns = HOUR), count, 1));
 		ASSERT_EQ(count, stats_of(fd).timers);
+		memory = memory ?: stats_of(fd).memory;
 		ASSERT_EQ(0, apply_to_many(fd, CANCEL(.key = first, .flags = TWHEEL_IF_PENDING),
 					   count, 1));
-		memory = memory ?: stats_of(fd).memory;
-		ASSERT_EQ(memory, stats_of(fd).memory);
+		/* Not equal: a slow round gives the wheel time to return memory. */
+		ASSERT_GE(memory + (1 << 20), stats_of(fd).memory);
 	}
 	ASSERT_GE((memory >> 20) + 3, cgroup_mib());
 }

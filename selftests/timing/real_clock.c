@@ -119,7 +119,8 @@ TEST_F_TIMEOUT(wheel, an_idle_wheel_does_not_tick, 4000)
 	OPEN_REAL();
 	ASSERT_EQ(0, twheel_add(W, KEY(2), TWHEEL_NEVER));
 	ASSERT_EQ(0, twheel_wait(W, &event, 1, 10 * SEC));
-	ASSERT_EQ(0, twheel_get_stats(W, &stats) ?: stats.timer_runs + stats.worker_runs);
+	ASSERT_EQ(0, twheel_get_stats(W, &stats));
+	ASSERT_EQ(0, stats.timer_runs + stats.worker_runs);
 
 	wakeups = proc_number(getpid(), "status", "\nvoluntary_ctxt_switches:");
 	ASSERT_EQ(0, twheel_add(W, KEY(1), delay));

@@ -8,6 +8,7 @@
  * takes longer than its lease renews it as it goes.
  */
 
+#include <errno.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdbool.h>
@@ -39,7 +40,9 @@ static void run_job(struct twheel *wheel, const struct twheel_event *event)
 	/* One is slow. */
 	for (int step = 0; event->key == SLOW_JOB && step < 8; step++) {
 		usleep(LEASE / 4 / TWHEEL_USEC);
-		twheel_renew(wheel, event, LEASE);
+		/* Any other failure means that the job has ended, or has been added again. */
+		if (twheel_renew(wheel, event, LEASE) == -EOPNOTSUPP)
+			errx(1, "%s", twheel_open_error(-EOPNOTSUPP));
 	}
 	job->done = true;
 }
