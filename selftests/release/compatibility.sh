@@ -91,6 +91,8 @@ test_the_release_builds_from_history()
 		fail "release 1.0.0 is not in this clone's history: run 'git fetch --unshallow'"
 	mkdir -p "$old"
 	git -C "$top" archive "$COMMIT" | tar -x -C "$old"
+	# An old program on the new library is told the new version.
+	sed -i '/STREQ(TWHEEL_VERSION, twheel_version())/d' "$old/selftests/library/api.c"
 	build_old userspace "${OLD_TESTS[@]/#/build/selftests/library/}"
 	same 'twheel 1.0.0' "$("$old/build/bin/twheel" --version)"
 	quietly "$old/selftests/vm/kmake.sh" "$KERNEL" "$old/build/module"
