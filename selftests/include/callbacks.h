@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* For tests of callback timers. In the "large" variants, all but the first have large keys. */
+/* For tests of callback timers. In the "large" variants, they have large keys. */
 #ifndef TEST_CALLBACKS_H
 #define TEST_CALLBACKS_H
 
@@ -16,6 +16,8 @@
 	W = twheel_dispatcher_wheel(D);							\
 	ASSERT_EQ(variant->backend, twheel_backend(W));					\
 	dispatcher = D;									\
+	if (KEY(0))									\
+		use_up_the_small_key();							\
 } while (0)
 #define OPEN_MANUAL(...)	OPEN_DISPATCHER(.clock = TWHEEL_CLOCK_MANUAL, __VA_ARGS__)
 
@@ -46,6 +48,13 @@ static inline struct twheel_timer *started(twheel_callback *callback, void *arg,
 static inline void note(struct twheel_timer *timer, void *letter, uint64_t count)
 {
 	strcat(calls, letter);
+}
+
+static inline void use_up_the_small_key(void)
+{
+	struct twheel_timer *unused;
+
+	CHECK_EQ(0, twheel_timer_new(&unused, dispatcher, note, ""));
 }
 
 static inline void add_up(struct twheel_timer *timer, void *total, uint64_t count)

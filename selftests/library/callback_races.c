@@ -9,6 +9,7 @@
 
 static atomic_int locks_taken, add_error;
 static void (*before_lock)(void);
+static void (*within_fetch)(void);
 static void (*after_fetch)(void);
 static void (*after_rearm)(void);
 static _Thread_local bool is_rival;
@@ -35,6 +36,11 @@ int hooked_twheel_wait(struct twheel *wheel, struct twheel_event *events, size_t
 {
 	int count = twheel_wait(wheel, events, max, timeout_ns);
 
+	/* A wheel lets go of its lock between the batches of one wait. */
+	if (within_fetch) {
+		run_once(&within_fetch);
+		count += twheel_wait(wheel, events + count, max - count, 0);
+	}
 	run_once(&after_fetch);
 	return count;
 }
@@ -263,6 +269,48 @@ TEST_F(wheel, a_slow_start_does_not_repeat_its_own_call)
 	ASSERT_EQ(1, twheel_dispatch(D, 0));
 	finish_rival(NULL, NULL, 1);
 	ASSERT_EQ(0, twheel_dispatch(D, 0));
+}
+
+static void restart_and_expire(void)
+{
+	launch_rival();
+	CHECK_EQ(0, twheel_advance(twheel_dispatcher_wheel(dispatcher), HOUR - SEC));
+}
+
+/* One fetch gets an event of the rival's start and of the one before, and makes one call. */
+static void expire_twice(int64_t period)
+{
+	rival.timer = started(note, "t", SEC, period);
+	rival.period = period;
+	rival.call = restart_for_an_hour;
+	within_fetch = restart_and_expire;
+	CHECK_EQ(0, twheel_advance(twheel_dispatcher_wheel(dispatcher), SEC));
+	CHECK_EQ(1, twheel_dispatch(dispatcher, 0));
+}
+
+TEST_F(wheel, a_timer_expires_twice_within_a_fetch)
+{
+	OPEN_MANUAL();
+	expire_twice(0);
+	finish_rival(NULL, NULL, 1);
+	ASSERT_EQ(1, rival.result);
+	ASSERT_EQ(0, twheel_dispatch(D, 0));
+
+	locks_taken = 0;
+	ASSERT_EQ(0, twheel_timer_start(rival.timer, SEC, 0));
+	ASSERT_EQ(0, atomic_load(&locks_taken));
+}
+
+TEST_F(wheel, a_periodic_timer_that_expires_twice_keeps_the_later_phase)
+{
+	OPEN_MANUAL();
+	expire_twice(7 * SEC);
+	finish_rival(NULL, NULL, 1);
+	ASSERT_EQ(1, rival.result);
+	ADVANCE_TO(HOUR + 7 * SEC - 1);
+	ASSERT_EQ(0, twheel_dispatch(D, 0));
+	ADVANCE_TO(HOUR + 7 * SEC);
+	ASSERT_EQ(1, twheel_dispatch(D, 0));
 }
 #endif /* __SANITIZE_THREAD__ */
 

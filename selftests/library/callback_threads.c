@@ -345,6 +345,25 @@ TEST_F(wheel, a_pending_cancellation_does_not_act_inside_a_fetch)
 	ASSERT_EQ(1, ran);
 }
 
+static void *open_when_cancelled(void *options)
+{
+	struct twheel_dispatcher *opened;
+
+	pthread_cancel(pthread_self());
+	CHECK_EQ(0, twheel_dispatcher_open(&opened, options));
+	twheel_dispatcher_close(opened);
+	return NULL;
+}
+
+TEST_F(wheel, a_pending_cancellation_does_not_act_inside_an_open)
+{
+	struct twheel_options options = { .backend = variant->backend };
+	struct caller opener = {};
+
+	ASSERT_EQ(0, pthread_create(&opener.thread, NULL, open_when_cancelled, &options));
+	ASSERT_EQ(0, finish(&opener));
+}
+
 TEST_F(wheel, a_thread_cancelled_in_a_stop_finishes_it)
 {
 	struct caller stopper;
@@ -408,13 +427,14 @@ static void *churn(void *seed)
 	struct random random = random_seeded((uintptr_t)seed);
 	bool *alive = malloc(sizeof(*alive));
 
+	/* The sleeps grow, so that a slow machine gets to its calls too. */
 	for (int i = 0; i < 300 || good_calls < 100; i++) {
 		struct twheel_timer *timer;
 
 		*alive = true;
 		timer = started(check_alive, alive, 0, i % 2 * 20 * US);
 		twheel_timer_start(timer, random_below(&random, 100 * US), i % 3 * 20 * US);
-		sleep_ns(random_below(&random, 200 * US));
+		sleep_ns(random_below(&random, (200 + i) * US));
 		twheel_timer_free(timer);
 		*alive = false;
 		sleep_ns(10 * US);
@@ -464,7 +484,7 @@ TEST_F(wheel, each_start_ends_exactly_once)
 			withdrawn += twheel_timer_cancel(timer);
 		/* On one processor, the other thread runs only when this one sleeps. */
 		if (starts % 16 == 1)
-			sleep_ns(100 * US);
+			sleep_ns(starts < scaled(5000) ? 100 * US : starts * US);
 	}
 	withdrawn += twheel_timer_cancel(timer);
 	ASSERT_EQ(starts, ran + withdrawn);

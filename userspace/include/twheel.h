@@ -470,8 +470,8 @@ struct twheel *twheel_dispatcher_wheel(const struct twheel_dispatcher *dispatche
  * call is a cancellation point whenever it waits, and cancellation loses no timer.
  *
  * Return: How many ran; -EINTR if a signal handler ran while it waited for a timer,
- * even with SA_RESTART; -EDEADLK from a callback. -ENOMEM or -EDQUOT means that the
- * due callbacks ran, but the wheel has no memory for a periodic timer's next
+ * even with SA_RESTART; -EDEADLK from a callback. -ENOMEM, -EDQUOT or -ENOSPC means
+ * that the due callbacks ran, but the wheel has no room for a periodic timer's next
  * deadline. That timer is still pending and each dispatch tries again, so call
  * again soon, whether or not the descriptor is readable.
  */
@@ -500,7 +500,7 @@ int twheel_dispatcher_start_thread(struct twheel_dispatcher *dispatcher);
  *
  * Return: 0, also if there was no thread; -EDEADLK from a callback; -ECANCELED if
  * a callback had cancelled or exited the thread; or the error of twheel_dispatch()
- * that had ended it. A lack of memory does not end it.
+ * that had ended it. A lack of room does not end it.
  */
 int twheel_dispatcher_stop_thread(struct twheel_dispatcher *dispatcher);
 

@@ -2,6 +2,7 @@
 /* Finding a wheel by options, descriptor or name, and letting go of it. */
 
 #include <fcntl.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -123,8 +124,8 @@ int twheel_open(struct twheel **wheel, const struct twheel_options *options)
 {
 	static const struct twheel_options defaults;
 	struct twheel_settings settings;
+	int cancel_state, err;
 	struct twheel *new;
-	int err;
 
 	*wheel = NULL;
 	options = options ?: &defaults;
@@ -134,8 +135,11 @@ int twheel_open(struct twheel **wheel, const struct twheel_options *options)
 	new = tw_handle_new();
 	if (!new)
 		return -ENOMEM;
+	/* open() and getrandom() are cancellation points, and the handle would leak. */
+	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
 	err = options->name ? tw_open_named(new, options, &settings) :
 			      tw_open_new(new, options->backend, &settings);
+	pthread_setcancelstate(cancel_state, NULL);
 	return tw_handle_finish(wheel, new, err);
 }
 
@@ -153,12 +157,17 @@ int twheel_attach(struct twheel **wheel, int fd)
 
 void twheel_close(struct twheel *wheel)
 {
+	int cancel_state;
+
 	if (!wheel)
 		return;
+	/* close() is a cancellation point, and the handle would leak. */
+	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
 	tw_fork_forget(wheel);
 	if (wheel->backend)
 		wheel->backend->close(wheel);
 	free(wheel);
+	pthread_setcancelstate(cancel_state, NULL);
 }
 
 const char *twheel_open_error(int error)

@@ -88,7 +88,7 @@ void tw_callback_put(struct twheel_timer *timer)
 
 	if (timer->cancellers || dispatcher->running == timer || !list_empty(&timer->link))
 		return;
-	if (state & TW_NEEDS_LOCK && !dispatcher->always_lock)
+	if (state & TW_NEEDS_LOCK && !dispatcher->always_lock && !timer->unreported)
 		atomic_store_explicit(&timer->state, state & ~TW_NEEDS_LOCK, memory_order_release);
 	if (timer->freed) {
 		timer->freed = false;

@@ -152,7 +152,7 @@ int twheel_dispatch(struct twheel_dispatcher *dispatcher, int64_t timeout_ns)
 	}
 
 	/* A caller that blocks is likely to call again at once, and must not spin. */
-	if (end && tw_is_memory_error(result)) {
+	if (end && tw_is_lack_of_room(result)) {
 		s64 retry = tw_timeout_end(TW_RETRY_NS);
 
 		tw_poll_until(twheel_fd(dispatcher->wheel), min(end, retry));

@@ -5,12 +5,12 @@
 
 #include "state.h"
 
-/* How soon to try again when the wheel has no memory for a periodic timer. */
+/* How soon to try again when the wheel has no room for a periodic timer. */
 #define TW_RETRY_NS	(10 * TWHEEL_MSEC)
 
-static inline bool tw_is_memory_error(int result)
+static inline bool tw_is_lack_of_room(int result)
 {
-	return result == -ENOMEM || result == -EDQUOT;
+	return result == -ENOMEM || result == -EDQUOT || result == -ENOSPC;
 }
 
 int tw_dispatch_check_caller(struct twheel_dispatcher *dispatcher);

@@ -18,13 +18,18 @@ static struct twheel_op tw_rearm_op(const struct twheel_timer *timer)
 	};
 }
 
-/* Submit the first @count of the dispatcher's rearms. Those that fail are tried again later. */
-static void tw_rearm_submit(struct twheel_dispatcher *dispatcher, int count)
+/* Add the due list's periodic timers again. Those that fail are tried again later. */
+static void tw_rearm_due(struct twheel_dispatcher *dispatcher)
 {
 	struct twheel_op *ops = dispatcher->rearms;
-	int done = twheel_submit(dispatcher->wheel, ops, count);
+	struct twheel_timer *timer;
+	int count = 0;
 
-	for (int i = 0; i < done; i++)
+	list_for_each_entry(timer, &dispatcher->due, link)
+		if (timer->unarmed)
+			ops[count++] = tw_rearm_op(timer);
+	count = twheel_submit(dispatcher->wheel, ops, count);
+	for (int i = 0; i < count; i++)
 		dispatcher->timers[ops[i].key]->unarmed = ops[i].result < 0;
 }
 
@@ -61,7 +66,7 @@ static s64 tw_last_tick(const struct twheel *wheel)
 static void tw_due_add_events(struct twheel_dispatcher *dispatcher, int count)
 {
 	s64 last_tick = 0;
-	int rearms = 0;
+	bool periodic = false;
 
 	for (const struct twheel_event *event = dispatcher->events; count--; event++) {
 		struct twheel_timer *timer;
@@ -72,22 +77,23 @@ static void tw_due_add_events(struct twheel_dispatcher *dispatcher, int count)
 		timer = dispatcher->timers[event->key];
 		period = tw_callback_period(timer);
 		tw_callback_set_period(timer, period);
-		if (unlikely(timer->unarmed))
-			tw_callback_unlink(timer);
+		/* This event is of a start that has not got the lock yet: see state.h. */
+		if (unlikely(!list_empty(&timer->link)))
+			timer->unreported += tw_callback_unlink(timer);
 		list_add_tail(&timer->link, &dispatcher->due);
 		timer->count = 1;
 
 		if (!period)
 			continue;
-		if (!rearms)
+		if (!periodic)
 			last_tick = tw_last_tick(dispatcher->wheel);
+		periodic = true;
 		timer->count = tw_periods_due(event->deadline, period, last_tick);
 		timer->next_deadline = tw_period_after(event->deadline, period, timer->count);
 		timer->unarmed = true;
-		dispatcher->rearms[rearms++] = tw_rearm_op(timer);
 	}
-	if (rearms)
-		tw_rearm_submit(dispatcher, rearms);
+	if (periodic)
+		tw_rearm_due(dispatcher);
 }
 
 /* With no timeout to wait for, twheel_wait() is not a cancellation point. */

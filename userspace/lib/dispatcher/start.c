@@ -61,8 +61,12 @@ static noinline int tw_start_resolve(struct twheel_timer *timer, s64 deadline, s
 			tw_callback_set_period(timer, period);
 			was_pending |= tw_callback_unlink(timer);
 		}
-		tw_callback_put(timer);
 	}
+	if (!was_pending && timer->unreported) {
+		timer->unreported--;
+		was_pending = 1;
+	}
+	tw_callback_put(timer);
 	pthread_mutex_unlock(&dispatcher->lock);
 	return was_pending;
 }

@@ -19,6 +19,9 @@
  *
  * If the change comes before the event is taken, the wheel itself withdraws the event.
  * If it comes after, it finds one of the two flags set until the call has ended.
+ *
+ * Such a start can also expire before the fetch is over, which then gets two events for
+ * one timer. The fetch withdraws the first call, and leaves it to the start to report that.
  */
 #ifndef TW_DISPATCHER_STATE_H
 #define TW_DISPATCHER_STATE_H
@@ -50,6 +53,7 @@
  * @unarmed: It is periodic and pending, but @next_deadline is not in the wheel.
  * @freed: It becomes spare once its callback and its cancellers are done with it.
  * @cancellers: Threads that are waiting for its callback to end.
+ * @unreported: Calls that a fetch has withdrawn for starts that have yet to take the lock.
  * @callback: The function.
  * @arg: Its argument.
  * @count: The number of periods that the due call stands for.
@@ -63,6 +67,7 @@ struct twheel_timer {
 	bool unarmed;
 	bool freed;
 	u16 cancellers;
+	u32 unreported;
 	twheel_callback *callback;
 	void *arg;
 	u64 count;

@@ -48,7 +48,7 @@ static int tw_thread_loop(struct twheel_dispatcher *dispatcher)
 		int result = tw_dispatch_once(dispatcher, TWHEEL_NEVER, &dispatcher->thread.stop);
 		int timeout_ms = -1;
 
-		if (tw_is_memory_error(result))
+		if (tw_is_lack_of_room(result))
 			timeout_ms = TW_RETRY_NS / TWHEEL_MSEC;
 		else if (result < 0)
 			return result;
