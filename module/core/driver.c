@@ -101,14 +101,15 @@ void tw_driver_destroy(struct tw_engine *engine)
  * struct tw_attempt - what is carried from one try at some operations to the next
  * @page: A page for the engine, or NULL in its memory.
  * @wanted: The page that the last try lacked, or TW_NO_PAGE if it had to catch up.
- * @entries_full: The last try found the room for entries taken up by stale ones.
+ * @may_fit: The last try could have done without that page: stale entries took up the
+ *	room, or it asked for more than it will once memory is known to be short.
  * @reclaim_due: The last try found that the wheel should reclaim before it grows.
  * @reclaimed: It has, since the last page was allocated.
  */
 struct tw_attempt {
 	struct tw_page page;
 	s64 wanted;
-	bool entries_full;
+	bool may_fit;
 	bool reclaim_due;
 	bool reclaimed;
 };
@@ -117,8 +118,8 @@ struct tw_attempt {
 static void tw_attempt_note_stall(struct tw_engine *engine, struct tw_attempt *attempt)
 {
 	attempt->wanted = engine->pages.wanted;
-	attempt->entries_full = tw_engine_spare_entries(engine) <= 0 &&
-				engine->entries > engine->timers;
+	attempt->may_fit = !engine->short_of_memory || (tw_engine_spare_entries(engine) <= 0 &&
+							engine->entries > engine->timers);
 	attempt->reclaim_due = attempt->wanted != TW_NO_PAGE && tw_reclaim_on_growth(engine);
 	engine->pages.wanted = TW_NO_PAGE;
 }
@@ -134,8 +135,8 @@ static bool tw_attempt_handle_shortage(struct tw_engine *engine, const struct tw
 	tw_host_tidy_later(engine);
 	if (begun)
 		tw_driver_reclaim(engine, UINT_MAX);
-	/* If there was nothing to sweep, another caller has just done it. */
-	return (begun || attempt->entries_full) && tw_host_yield();
+	/* Another caller may have begun the round, and finished it, since the last try. */
+	return (begun || attempt->may_fit) && tw_host_yield();
 }
 
 /* Do what the last try asked for. Returns 0, or why its operation has to fail. */
@@ -219,7 +220,7 @@ static noinline void tw_driver_apply_slow(struct tw_engine *engine, struct twhee
  * @count: At most TW_APPLY_BATCH.
  * @offset: The caller's time less the host's.
  * @no_memory: Zero at first. Once memory has run out it holds the error, so that the
- *	rest of a large batch does not go through the kernel's reclaim for each operation.
+ *	rest of a large batch does not go through page reclaim for each operation.
  */
 void tw_driver_apply(struct tw_engine *engine, struct twheel_op *ops, unsigned int count,
 		     s64 offset, int *no_memory)

@@ -308,6 +308,19 @@ TEST(a_replacement_uses_the_room_that_another_caller_has_swept)
 	rig_close();
 }
 
+/* While memory is not known to be short, an add asks for room for a whole window of the log. */
+TEST(a_replacement_tries_again_once_another_caller_has_found_memory_short)
+{
+	rig_open((struct twheel_settings){});
+	ASSERT_EQ(0, rig_ioctl(ADD_AT(0, HOUR)));
+	rig.pages_left = 0;
+	rig.engine.log.window = TWHEEL_LOG_SLOTS;
+	rig.before_allocating = sweep_as_another_caller;
+	ASSERT_EQ(1, rig_ioctl(ADD_AT(0, 2 * HOUR)));
+	ASSERT_EQ(NULL, rig.before_allocating);
+	rig_close();
+}
+
 /* The pool is made to look as if it ended after its first block. */
 TEST(cancelled_large_keys_do_not_count_against_the_pool)
 {

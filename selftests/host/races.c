@@ -153,6 +153,30 @@ TEST(a_page_is_freed_and_made_again_under_a_first_add)
 	ASSERT_EQ(NULL, first_add_against(remake_the_page));
 }
 
+/* The new page gets the very same word. */
+static void remake_the_page_and_the_timer(void)
+{
+	ioctl_cancel(KEY);
+	rig_reclaim_all();
+	ioctl_add(KEY, HOUR);
+}
+
+/* Under max_timers vacant cells stay closed, but they need their stamps all the same. */
+TEST(a_page_is_freed_and_made_again_under_a_move_to_earlier)
+{
+	for_each_step(steps, more) {
+		struct twheel_entry entry = { .key = KEY };
+
+		rig_open((struct twheel_settings){ .max_timers = 10 });
+		ASSERT_EQ(0, ioctl_add(KEY, HOUR));
+		more = interleave(add_small, remake_the_page_and_the_timer, steps);
+		ASSERT_TRUE(tw_driver_query(&rig.engine, &entry, 0));
+		if (entry.deadline == DUE)
+			REQUIRE(fires_on_time(KEY, 1));
+		rig_close();
+	}
+}
+
 TEST(a_drain_overtakes_a_move_to_earlier)
 {
 	for (u64 key = KEY; key; key = key == KEY ? LARGE : 0) {
