@@ -114,7 +114,7 @@ static ssize_t tw_wait(struct tw_device *dev, const struct tw_wait *wait)
 
 	if (result > 0 && !wait->to) {
 		/* The caller has had the wake-up, and may be killed before it takes the event. */
-		mod_delayed_work(tw_workqueue, &dev->rewake, TW_REWAKE_DELAY);
+		queue_delayed_work(tw_workqueue, &dev->rewake, TW_REWAKE_DELAY);
 	} else if (tw_readable(dev)) {
 		/* One wake-up can stand for many events, or have come to a reader that gave up. */
 		tw_device_announce(dev);

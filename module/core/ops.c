@@ -56,6 +56,8 @@ static int tw_conditions_error(const struct tw_engine *engine, struct tw_ref ref
 		return -ESTALE;
 	if (op->flags & TWHEEL_RENEW && !(tag & TW_LEASE))
 		return -EINVAL;
+	if (op->flags & TWHEEL_RENEW && !tw_repeat_of(ref)->attempts)
+		return -ESTALE;
 	if (op->flags & TWHEEL_IF_NOT_DUE && old <= engine->now)
 		return -ETIME;
 	if (op->flags & TWHEEL_IF_EARLIER && deadline >= old)

@@ -77,6 +77,8 @@ static int expected_result(struct model *model, const struct model_timer *timer,
 		return -ESTALE;
 	if (op->flags & TWHEEL_RENEW && !timer->lease)
 		return -EINVAL;
+	if (op->flags & TWHEEL_RENEW && !timer->attempts)
+		return -ESTALE;
 	if (op->flags & TWHEEL_IF_NOT_DUE && timer->deadline <= model->now)
 		return -ETIME;
 	return op->flags & TWHEEL_IF_EARLIER && deadline >= timer->deadline ? -EALREADY : 1;

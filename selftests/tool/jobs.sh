@@ -78,7 +78,7 @@ test_a_job_starts_with_no_signal_blocked_and_no_wheel_open()
 	twheel add w 1 0
 	exits 0 '^SigBlk:.0{16}$' twheel run w -n 1 -- awk '{ print; if (/^SigBlk/) exit }' /proc/self/status
 	twheel add w 1 0
-	exits 0 '^users +1$' twheel run w -n 1 -- sh -c 'twheel stat w'
+	exits 0 '^0$' twheel run w -n 1 -- sh -c 'ls -l /proc/$$/fd | grep -c /dev/twheel || true'
 }
 
 test_any_delivery_acknowledges_a_slow_job()
@@ -142,6 +142,9 @@ test_a_loop_renews_twice_and_then_acknowledges()
 	exits 1 'not pending' twheel renew w 17 1m --if-deadline "$deadline"
 	twheel add w 17 1h --lease 1m
 	exits 1 'another deadline' twheel renew w 17 1m --if-deadline "$deadline"
+	exits 1 'has not been taken' twheel renew w 17 1m
+	exits 2 'longer than 0' twheel renew w 17 0
+	same '17 3700000000000 in 1h lease 1m' "$(twheel ls w)"
 	twheel add w 17 1h
 	exits 2 'has no lease' twheel renew w 17 1m
 }
@@ -271,15 +274,20 @@ test_one_event_wakes_one_consumer()
 		consumers="$consumers $!"
 		eventually is_waiting $!
 	done
-	sleep 1
+	# A second one is woken on purpose if the first takes over 100 ms, as on a stalled machine.
 	# shellcheck disable=SC2086
-	{
+	for key in 1 2 3 4 5; do
+		sleep 1
+		rm -f $WORK/ran
 		sleeps $consumers >$WORK/before
-		twheel add w 1 0
+		twheel add w $key 0
 		eventually test -e $WORK/ran
-		same 3 "$(sleeps $consumers | grep -cxFf $WORK/before)"
-		kill $consumers
-	}
+		undisturbed=$(sleeps $consumers | grep -cxFf $WORK/before || true)
+		[ "$undisturbed" != 3 ] || break
+	done
+	same 3 "$undisturbed"
+	# shellcheck disable=SC2086
+	kill $consumers
 	wait
 }
 

@@ -172,8 +172,9 @@ struct twheel_info {
  *
  * An add with TWHEEL_MOVE or TWHEEL_RENEW has zero in @period_ns, and gives ENOENT
  * if the key is not pending. A move begins a new arming, so earlier events no
- * longer match it. A renewal only sets the next deadline of a lease timer; for
- * another kind of timer it gives EINVAL.
+ * longer match it. A renewal only sets the next deadline of a lease timer. It
+ * gives EINVAL for another kind of timer, and ESTALE if the arming has delivered
+ * no event yet.
  */
 struct twheel_op {
 	uint64_t key;

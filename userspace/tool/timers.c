@@ -40,6 +40,9 @@ static enum status apply(const struct wheel *wheel, struct twheel_op op, uint16_
 	op.opcode = opcode;
 	op.flags |= flags;
 	result = twheel_apply(wheel->handle, &op);
+	if (result == -ESTALE && op.flags == TWHEEL_RENEW)
+		quit(STATUS_NO, "%s: key %" PRIu64 " has not been taken: see \"twheel move\"",
+		     wheel->name, op.key);
 	if (failed_condition(result))
 		quit(STATUS_NO, "%s: key %" PRIu64 " %s", wheel->name, op.key,
 		     failed_condition(result));
@@ -87,6 +90,8 @@ enum status command_renew(const struct request *request)
 {
 	struct wheel wheel = wheel_open(request->name, 0);
 
+	if (request->op.time_ns <= 0)
+		quit(STATUS_ERROR, "a lease must be longer than 0: see \"twheel move\"");
 	return apply(&wheel, request->op, TWHEEL_OP_ADD, TWHEEL_RENEW);
 }
 

@@ -16,6 +16,18 @@
 #define LINGER_STEPS	100
 #define LINGER_STEP_US	10000
 
+static bool access_differs(const struct request *request)
+{
+	const struct owner *owner = &request->owner;
+	struct stat node;
+
+	if (stat(node_path(request->name).s, &node))
+		return false;
+	return (request->mode && request->mode != (node.st_mode & 0777)) ||
+	       (owner->uid != (uid_t)-1 && owner->uid != node.st_uid) ||
+	       (owner->gid != (gid_t)-1 && owner->gid != node.st_gid);
+}
+
 /* For --if-absent: is there a wheel of that name? Warns if it is not as was asked. */
 static bool exists_already(const struct request *request)
 {
@@ -30,6 +42,9 @@ static bool exists_already(const struct request *request)
 		warning("%s: it exists already with other settings, which stay", request->name);
 	else if (err)
 		return false;
+	if (access_differs(request))
+		warning("%s: it exists already with another mode or owner, which stay",
+			request->name);
 	if (request->file)
 		warning("%s: it exists already, so %s was not restored", request->name,
 			request->file);
