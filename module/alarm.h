@@ -1,9 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * An hrtimer whose function runs ahead of processes, and may take a spinlock_t.
+ * An hrtimer whose function runs ahead of processes, and may take a spinlock_t. It is
+ * not an alarmtimer, and does not wake the machine.
  *
- * That is a soft hrtimer, except on PREEMPT_RT. There soft hrtimers run in a thread of
- * the lowest real-time priority, so a hard one wakes a thread of our own, which has the
+ * That is a soft hrtimer, except on PREEMPT_RT. There soft hrtimers run in a thread that
+ * any real-time task can delay, so a hard one wakes a thread of our own, which has the
  * priority of an interrupt thread.
  */
 #ifndef TW_ALARM_H

@@ -17,7 +17,8 @@
  * @lock: Guards the members from here to @engine. The alarm takes it in softirq context.
  *	Nothing done under it grows with the number of timers. Whoever may have changed
  *	the engine leaves through tw_host_unlock().
- * @armed: When @alarm fires or fired, or TWHEEL_NEVER. A run follows by then.
+ * @armed: When @alarm fires or fired, or TWHEEL_NEVER. By then the wheel has run, or
+ *	joined its user's backlog.
  * @dying: Neither @alarm nor @job may be started again.
  * @announced: The engine's count of expiries when readers were last considered.
  * @locked_at: When @lock was taken, if that is being traced.

@@ -27,8 +27,8 @@ void tw_host_lock(struct tw_engine *engine)
 
 /*
  * The alarm is set for the next thing to do. It moves earlier at any time, but later only
- * while the log is closed, since writers rely on it. Work that is already due never goes
- * to the alarm, because the kernel runs all due hrtimers back to back.
+ * while the log is closed, since writers rely on it. Work that is already due goes to
+ * the backlog: an hrtimer that is set in the past fires again without leaving the softirq.
  */
 static void tw_schedule(struct tw_device *dev)
 	__must_hold(&dev->lock)
@@ -48,6 +48,7 @@ static void tw_schedule(struct tw_device *dev)
 		return;
 	}
 
+	/* The alarm has fired and no writer relies on it, so forget its time. */
 	if (engine->log.horizon == TW_LOG_CLOSED && !tw_alarm_is_set(&dev->alarm))
 		dev->armed = TWHEEL_NEVER;
 	if (next > engine->now && next < dev->armed) {

@@ -21,7 +21,7 @@
  * struct tw_job - a wheel, as its share sees it
  * @link: In the backlog, or empty. It stays there while it runs, so that a worker that
  *	is preempted holds nothing up.
- * @runners: How many have taken it from the backlog and not finished.
+ * @runners: How many calls of @run the backlog's worker and alarm have in progress.
  * @run: Does one bounded run. Returns whether timers are still late.
  */
 struct tw_job {
@@ -34,8 +34,8 @@ struct tw_job {
  * struct tw_share - see above
  * @lock: Guards the next three, and the jobs. Nests inside a wheel's lock.
  * @backlog: Jobs, in the order of their turns.
- * @paid_until: A token bucket. Each run moves this monotonic time on by a multiple of
- *	its length, and none begins while it is too far ahead of the clock.
+ * @paid_until: A token bucket. Each run from an alarm moves this monotonic time on by a
+ *	multiple of its length. While it is too far ahead of the clock, alarms only queue.
  * @serving: @alarm is set, or its function has yet to see the backlog empty.
  * @alarm: Serves the backlog within the share.
  * @worker: Serves it in process context.

@@ -17,7 +17,10 @@ static bool tw_tick_run(struct tw_job *job)
 	else
 		dev->timer_runs++;
 	tw_driver_run_locked(engine);
-	/* An alarm that has queued the job meanwhile is set again by the unlock. */
+	/*
+	 * This may undo the queueing by an alarm that has just fired. But the run has closed
+	 * the log, so the unlock sees that the alarm is not set, and sets it.
+	 */
 	if (!tw_engine_has_work(engine))
 		tw_share_dequeue(dev->share, job);
 	late = tw_engine_behind(engine);
@@ -30,8 +33,8 @@ static void tw_tick_alarm(struct tw_alarm *alarm)
 	struct tw_device *dev = container_of(alarm, struct tw_device, alarm);
 
 	/*
-	 * If timers are late, a blocked reader can catch up at its own priority. No poller
-	 * asks for EPOLLMSG, so this wakes only such a reader.
+	 * If timers are late, or the user's share is spent, a blocked reader can do the work
+	 * at its own priority. No poller asks for EPOLLMSG, so this wakes only such a reader.
 	 */
 	if (tw_share_run(dev->share, &dev->job) && wq_has_sleeper(&dev->readers))
 		wake_up_interruptible_poll(&dev->readers, EPOLLMSG);

@@ -3,8 +3,8 @@
  * The engine: keyed timers, their cells and periods, and the queue of events.
  *
  * The driver serialises every call, tells the engine the time and gives it pages. Each
- * call does a bounded amount of work. Times in here are the host's; an @offset is the
- * caller's time less the host's.
+ * call does a bounded amount of work. Times in here are the host's, which is to say
+ * those of the initial time namespace. An @offset is the caller's time less the host's.
  */
 #ifndef TW_ENGINE_H
 #define TW_ENGINE_H

@@ -166,7 +166,10 @@ static noinline void tw_cascade_upper(struct tw_engine *engine, struct tw_level 
 static int tw_run_slot(struct tw_engine *engine, struct tw_level *level, int budget)
 {
 	struct tw_slot *slot = tw_level_slot(level, level->earliest);
-	/* Level 0 is taken from the front and the others from the back: newest first. */
+	/*
+	 * Level 0 expires from a slot's front, and the others cascade from its back. Either
+	 * way the first part is read newest first, and the second oldest first.
+	 */
 	struct tw_queue *first = level->number ? &slot->added : &slot->cascaded;
 	struct tw_queue *second = level->number ? &slot->cascaded : &slot->added;
 	struct tw_queue *queue = first->newest ? first : second;

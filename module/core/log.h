@@ -19,8 +19,8 @@
  * struct tw_log - the engine's own state of the log
  * @shared: The page, or NULL if the wheel has no cells.
  * @head: The first position that has not been drained.
- * @horizon: The time of the first tick that may not come before the log has been closed
- *	and drained; or TW_LOG_CLOSED.
+ * @horizon: The log must be closed and drained before the clock reaches this tick's time.
+ *	Writers see the earliest deadline that rounds up to it. Or TW_LOG_CLOSED.
  * @offered: How many positions from @head on writers may fill.
  * @window: How many should be offered. It grows when writers use them all, so that a
  *	quiet wheel does not hold memory for a full log.

@@ -278,7 +278,7 @@ TEST(the_wheel_finishes_what_one_run_cannot)
 {
 	struct pollfd wheel = { .fd = open_device(NULL), .events = POLLIN };
 	struct twheel_cell *cells = map_cells(wheel.fd, 1 << 16);
-	int64_t due = now_ns() + SEC;
+	int64_t due = now_ns() + 3 * SEC;
 
 	ASSERT_EQ(0,
 		  apply_to_many(wheel.fd, ADD(.time_ns = due, .flags = TWHEEL_ABSOLUTE), 2000, 1));

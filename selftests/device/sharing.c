@@ -196,8 +196,9 @@ TEST_F(shared, a_node_belongs_to_its_creator)
 	struct __user_cap_data_struct caps[2] = { { 1 << CAP_SYS_ADMIN, 1 << CAP_SYS_ADMIN, 0 } };
 	struct stat node;
 
-	ASSERT_EQ(0,
-		  prctl(PR_SET_KEEPCAPS, 1) || become(USER) || syscall(SYS_capset, &header, caps));
+	ASSERT_EQ(0, prctl(PR_SET_KEEPCAPS, 1));
+	ASSERT_EQ(0, become(USER));
+	ASSERT_EQ(0, syscall(SYS_capset, &header, caps));
 	ASSERT_EQ(0, twheel_publish(self->wheel, "test", 0));
 	ASSERT_EQ(0, stat("/dev/twheel-test", &node));
 	ASSERT_TRUE(node.st_uid == USER && node.st_gid == USER && node.st_mode == (S_IFCHR | 0600));

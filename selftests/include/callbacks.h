@@ -21,17 +21,6 @@
 } while (0)
 #define OPEN_MANUAL(...)	OPEN_DISPATCHER(.clock = TWHEEL_CLOCK_MANUAL, __VA_ARGS__)
 
-/* For callbacks and threads, where the harness's assertions cannot be used. */
-#define CHECK_EQ(expected, seen)	check_eq(expected, seen, #seen, __LINE__)
-
-static inline void check_eq(long long expected, long long seen, const char *text, int line)
-{
-	if (seen == expected)
-		return;
-	fprintf(stderr, "# line %d: %s gave %lld, not %lld\n", line, text, seen, expected);
-	_exit(1);
-}
-
 static struct twheel_dispatcher *dispatcher;
 static char calls[1024];
 

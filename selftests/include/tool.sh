@@ -41,7 +41,7 @@ says()
 # keys NAME: the keys that are pending, earliest first, on one line.
 keys()
 {
-	twheel ls "$1" | cut -d ' ' -f 1 | xargs
+	{ twheel ls "$1" || echo failed; } | cut -d ' ' -f 1 | xargs
 }
 
 # set_clock UTC-TIME: step the wall clock until the test ends.

@@ -30,6 +30,17 @@
 #define REQUIRE_EQ(expected, seen)	do { ASSERT_EQ(expected, seen); } while (0)
 #define REQUIRE(condition)		REQUIRE_EQ(true, !!(condition))
 
+/* For callbacks, threads and children, where the harness's assertions cannot be used. */
+#define CHECK_EQ(expected, seen)	check_eq(expected, seen, #seen, __LINE__)
+
+static inline void check_eq(long long expected, long long seen, const char *text, int line)
+{
+	if (seen == expected)
+		return;
+	fprintf(stderr, "# line %d: %s gave %lld, not %lld\n", line, text, seen, expected);
+	_exit(1);
+}
+
 #define US		TWHEEL_USEC
 #define MS		TWHEEL_MSEC
 #define SEC		TWHEEL_SEC

@@ -219,21 +219,22 @@ TEST_F(wheel, the_next_deadline_is_exact_in_a_crowd)
 	ASSERT_EQ(0, twheel_next_deadline(W, &next));
 }
 
-static int use_inherited(struct twheel *wheel, uint64_t key, bool embedded)
+static void use_inherited(struct twheel *wheel, uint64_t key, bool embedded)
 {
 	struct twheel_event event;
-	int wrong;
 
-	if (embedded)
-		wrong = twheel_add(wheel, key, HOUR) != -ECHILD || twheel_fd(wheel) != -ECHILD ||
-			twheel_add_at(wheel, key, HOUR) != -ECHILD ||
-			twheel_now(wheel) != 0 || twheel_cancel(wheel, key) != -ECHILD ||
-			twheel_wait(wheel, &event, 1, 0) != -ECHILD;
-	else
-		wrong = twheel_query(wheel, key, NULL) != 1;
+	if (embedded) {
+		CHECK_EQ(-ECHILD, twheel_add(wheel, key, HOUR));
+		CHECK_EQ(-ECHILD, twheel_add_at(wheel, key, HOUR));
+		CHECK_EQ(-ECHILD, twheel_cancel(wheel, key));
+		CHECK_EQ(-ECHILD, twheel_fd(wheel));
+		CHECK_EQ(-ECHILD, twheel_wait(wheel, &event, 1, 0));
+		CHECK_EQ(0, twheel_now(wheel));
+	} else {
+		CHECK_EQ(1, twheel_query(wheel, key, NULL));
+	}
 	twheel_shutdown(wheel);
 	twheel_close(wheel);
-	return wrong;
 }
 
 TEST_F(wheel, a_child_closing_its_handle_leaves_the_timers)
@@ -241,7 +242,7 @@ TEST_F(wheel, a_child_closing_its_handle_leaves_the_timers)
 	OPEN();
 	ASSERT_EQ(FD_CLOEXEC, fcntl(twheel_fd(W), F_GETFD));
 	ASSERT_EQ(0, twheel_add(W, KEY(1), MS));
-	ASSERT_EQ(0, reap(SPAWN(use_inherited(W, KEY(1), variant->backend))));
+	ASSERT_EQ(0, reap(SPAWN(use_inherited(W, KEY(1), variant->backend); 0)));
 	ASSERT_FALSE(readable(twheel_fd(W)));
 	FIRES_AT(MS, 1, MS);
 }

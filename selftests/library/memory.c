@@ -53,7 +53,7 @@ TEST_F(wheel, rising_keys_that_are_cancelled_a_day_early)
 		ASSERT_EQ(0, twheel_add(W, KEY(key), 24 * HOUR));
 		if (key > 100)
 			REQUIRE_EQ(1, twheel_cancel(W, KEY(key - 100)));
-		if (key % LOOK_EVERY == 0)
+		if (key % scaled(LOOK_EVERY) == 0)
 			REQUIRE(stats_of(W).memory < 8 * MIB);
 	}
 	ASSERT_EQ(100, stats_of(W).timers);

@@ -42,10 +42,9 @@ static int start_and_cancel(struct twheel *wheel, int first, uint32_t seed)
 /* Closing a file of a wheel that has been emptied gives its memory back. */
 static int fill_and_empty(int fd)
 {
-	int err = apply_to_many(fd, ADD(.key = FIRST_BALLAST, .time_ns = HOUR), BALLAST, STRIDE);
-
-	err = err ?: apply_to_many(fd, CANCEL(.key = FIRST_BALLAST), BALLAST, STRIDE);
-	return err ?: sys(close(open("/dev/twheel-reclaim", O_RDONLY)));
+	CHECK_EQ(0, apply_to_many(fd, ADD(.key = FIRST_BALLAST, .time_ns = HOUR), BALLAST, STRIDE));
+	CHECK_EQ(0, apply_to_many(fd, CANCEL(.key = FIRST_BALLAST), BALLAST, STRIDE));
+	return sys(close(open("/dev/twheel-reclaim", O_RDONLY)));
 }
 
 TEST(pages_are_freed_under_writers)

@@ -38,7 +38,7 @@ test_rmmod_straight_after_a_busy_wheel_is_closed()
 		twheel create w --tick 10us --slots 2,2,2
 		twheel add w 1 1ms --every 10us
 		twheel take w >/dev/null &
-		sleep 0.3
+		until twheel stat w | grep -qE '^users +1$'; do kill -0 $!; done
 		twheel remove w
 		exits 1 unload rmmod twheel
 		kill $!

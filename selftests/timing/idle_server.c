@@ -89,7 +89,8 @@ TEST_F(server, a_reused_descriptor_is_not_closed)
 	START(1000);
 	leaver = dial(self->port);
 	talker = dial(self->port);
-	ASSERT_TRUE(echoes(leaver) && echoes(talker));
+	ASSERT_TRUE(echoes(leaver));
+	ASSERT_TRUE(echoes(talker));
 	await_sleep(self->pid);
 	kill(self->pid, SIGSTOP);
 	sleep_ns(2 * SEC);

@@ -165,28 +165,28 @@ static long long longest_hold(void)
 }
 
 /* Growth, drains, counting, searching, cascades, a storm, clearing and giving back. */
-static int exercise_lock(uint64_t first_key, long count)
+static void exercise_lock(uint64_t first_key, long count)
 {
 	struct random random = random_seeded(1);
 	struct twheel_event events[500];
 	struct twheel_stats stats;
 	struct twheel *wheel;
 	int64_t due, next;
-	int err = twheel_open(&wheel, NULL);
 
+	CHECK_EQ(0, twheel_open(&wheel, NULL));
 	due = now_ns() + 40 * SEC;
-	for (long i = 0; i < count && !err; i++)
-		err = twheel_add_at(wheel, first_key + i,
-				    due + (i % 4 ? 0 : random_magnitude(&random, 50)));
-	for (long i = 0; i < count / 2 && !err; i++)
-		err = twheel_cancel(wheel, first_key + i) != 1;
-	err = err || twheel_next_deadline(wheel, &next) != 1 || twheel_get_stats(wheel, &stats);
-	for (long left = count / 4; left > 0 && !err;)
+	for (long i = 0; i < count; i++)
+		CHECK_EQ(0, twheel_add_at(wheel, first_key + i,
+					  due + (i % 4 ? 0 : random_magnitude(&random, 50))));
+	for (long i = 0; i < count / 2; i++)
+		CHECK_EQ(1, twheel_cancel(wheel, first_key + i));
+	CHECK_EQ(1, twheel_next_deadline(wheel, &next));
+	CHECK_EQ(0, twheel_get_stats(wheel, &stats));
+	for (long left = count / 4; left > 0;)
 		left -= twheel_wait(wheel, events, ARRAY_SIZE(events), TWHEEL_FOREVER);
-	err = err || twheel_clear(wheel);
+	CHECK_EQ(0, twheel_clear(wheel));
 	sleep_ns(30 * SEC);
 	twheel_close(wheel);
-	return err;
 }
 
 /* Without a bound these would be millions. Interrupts that come during a hold count too. */
@@ -194,8 +194,8 @@ TEST(no_hold_of_the_lock_grows_with_the_timers)
 {
 	ASSERT_EQ(0, sys(close(open(TRACING "trace", O_WRONLY | O_TRUNC))));
 	ASSERT_EQ(0, write_file(HOLDS, "1"));
-	EXPECT_EQ(0, exercise_lock(0, scaled(200000)));
-	EXPECT_EQ(0, exercise_lock(LARGE, scaled(100000)));
+	exercise_lock(0, scaled(200000));
+	exercise_lock(LARGE, scaled(100000));
 	ASSERT_EQ(0, write_file(HOLDS, "0"));
 	ASSERT_LT(5000, longest_hold());
 	ASSERT_GT(50000 * SLOWDOWN, longest_hold());

@@ -38,21 +38,24 @@ FIXTURE_TEARDOWN(timens)
 {
 }
 
-static bool fires_on_time(struct twheel *wheel, uint64_t key, int64_t due)
+static void check_fires_on_time(struct twheel *wheel, uint64_t key, int64_t due)
 {
 	struct twheel_entry entry;
 	struct twheel_event event;
 	int64_t next;
 
-	return twheel_query(wheel, key, &entry) == 1 && entry.deadline == due &&
-	       twheel_next_deadline(wheel, &next) == 1 && next >= due && next < due + MS &&
-	       twheel_wait(wheel, &event, 1, SEC) == 1 && event.key == key &&
-	       event.deadline == due && twheel_now(wheel) >= due &&
-	       twheel_now(wheel) < due + 10 * MS;
+	CHECK_EQ(1, twheel_query(wheel, key, &entry));
+	CHECK_EQ(due, entry.deadline);
+	CHECK_EQ(1, twheel_next_deadline(wheel, &next));
+	CHECK_EQ(true, next >= due && next < due + MS);
+	CHECK_EQ(1, twheel_wait(wheel, &event, 1, SEC));
+	CHECK_EQ(key, event.key);
+	CHECK_EQ(due, event.deadline);
+	CHECK_EQ(true, twheel_now(wheel) >= due);
+	CHECK_EQ(true, twheel_now(wheel) < due + 10 * MS);
 }
 
-/* Returns the number of the first step that goes wrong. */
-static int use_every_way_in(struct twheel *wheel)
+static void use_every_way_in(struct twheel *wheel)
 {
 	int64_t due = twheel_now(wheel) + 50 * MS;
 	struct twheel_op op =
@@ -61,36 +64,46 @@ static int use_every_way_in(struct twheel *wheel)
 	struct twheel_entry entry;
 	struct twheel_stats stats;
 
-	if (twheel_add_at(wheel, 1, due) || !fires_on_time(wheel, 1, due))
-		return 1;
-	if (twheel_submit(wheel, &op, 1) != 1 || !fires_on_time(wheel, LARGE, op.time_ns))
-		return 2;
+	CHECK_EQ(0, twheel_add_at(wheel, 1, due));
+	check_fires_on_time(wheel, 1, due);
+	CHECK_EQ(1, twheel_submit(wheel, &op, 1));
+	check_fires_on_time(wheel, LARGE, op.time_ns);
+
 	due += 150 * MS;
-	if (twheel_add_at(wheel, 1, due - 50 * MS) || twheel_add_at(wheel, 1, due) != 1 ||
-	    !fires_on_time(wheel, 1, due) || twheel_get_stats(wheel, &stats) || stats.visits != 1)
-		return 3;
+	CHECK_EQ(0, twheel_add_at(wheel, 1, due - 50 * MS));
+	CHECK_EQ(1, twheel_add_at(wheel, 1, due));
+	check_fires_on_time(wheel, 1, due);
+	CHECK_EQ(0, twheel_get_stats(wheel, &stats));
+	CHECK_EQ(1, stats.visits);
+
 	event = (struct twheel_event){ .key = 1, .deadline = due + HOUR };
-	if (twheel_add_at(wheel, 1, due + HOUR) || twheel_acknowledge(wheel, &event) != 1)
-		return 4;
-	if (twheel_add_at(wheel, 1, TWHEEL_NEVER) || twheel_query(wheel, 1, &entry) != 1 ||
-	    entry.deadline != TWHEEL_NEVER)
-		return 5;
-	return 0;
+	CHECK_EQ(0, twheel_add_at(wheel, 1, due + HOUR));
+	CHECK_EQ(1, twheel_acknowledge(wheel, &event));
+
+	CHECK_EQ(0, twheel_add_at(wheel, 1, TWHEEL_NEVER));
+	CHECK_EQ(1, twheel_query(wheel, 1, &entry));
+	CHECK_EQ(TWHEEL_NEVER, entry.deadline);
+}
+
+static void open_and_use(const struct twheel_options *options)
+{
+	struct twheel *wheel;
+
+	CHECK_EQ(0, twheel_open(&wheel, options));
+	use_every_way_in(wheel);
 }
 
 TEST_F(timens, an_inherited_handle)
 {
-	ASSERT_EQ(0, reap(SPAWN(use_every_way_in(self->wheel))));
+	ASSERT_EQ(0, reap(SPAWN(use_every_way_in(self->wheel); 0)));
 }
 
 TEST_F(timens, a_wheel_opened_inside)
 {
 	struct twheel_options options = { .clock = variant->clock };
-	struct twheel *wheel;
 
 	for (; options.backend <= TWHEEL_BACKEND_EMBEDDED; options.backend++)
-		REQUIRE_EQ(0,
-			   reap(SPAWN(twheel_open(&wheel, &options) ?: use_every_way_in(wheel))));
+		REQUIRE_EQ(0, reap(SPAWN(open_and_use(&options); 0)));
 }
 
 TEST_F(timens, deadlines_come_back_in_the_readers_time)
@@ -98,12 +111,12 @@ TEST_F(timens, deadlines_come_back_in_the_readers_time)
 	int64_t due = twheel_now(self->wheel) + 300 * MS, offset = variant->offset_s * SEC;
 
 	ASSERT_EQ(0, twheel_add_at(self->wheel, 1, due));
-	ASSERT_EQ(0, reap(SPAWN(!fires_on_time(self->wheel, 1, due + offset))));
+	ASSERT_EQ(0, reap(SPAWN(check_fires_on_time(self->wheel, 1, due + offset); 0)));
 
 	due += 600 * MS;
 	ASSERT_EQ(0, twheel_add_at(self->wheel, 1, due - 100 * MS));
 	ASSERT_EQ(1, reap(SPAWN(twheel_add_at(self->wheel, 1, due + offset))));
-	ASSERT_TRUE(fires_on_time(self->wheel, 1, due));
+	check_fires_on_time(self->wheel, 1, due);
 }
 
 /* Every other key, each for its own tick. Returns how many adds went wrong. */

@@ -16,7 +16,7 @@
 #define WORKERS		3
 #define REQUESTS	1000
 #define POISON		500
-#define DEADLINE	TWHEEL_SEC
+#define DEADLINE	(3 * TWHEEL_SEC)
 
 static struct twheel *wheel;
 static int requests[2], replies[2];

@@ -2,9 +2,9 @@
 /*
  * libtwheel: millions of timers behind one file descriptor.
  *
- * Calls return 0 or a count, else a negative errno. Every call but the two that
- * close is thread-safe. Times are signed 64-bit nanoseconds. The structures and
- * constants shared with the kernel are specified in <linux/twheel.h>.
+ * Calls return 0 or a count, else a negative errno. All but twheel_close() and
+ * twheel_dispatcher_close() are thread-safe. Times are signed 64-bit nanoseconds.
+ * The structures and constants shared with the kernel are in <linux/twheel.h>.
  *
  * Any call that reaches the wheel can also give -ENOMEM; -EDQUOT at the user's
  * cap on memory; -EACCES if the wheel was not opened for it; or -ECHILD in a
@@ -35,7 +35,7 @@ extern "C" {
 #define TWHEEL_BACKEND_EMBEDDED	1	/* the same engine, inside this process */
 #define TWHEEL_BACKEND_AUTO	2	/* embedded only if /dev/twheel does not exist */
 
-/* With a name: open it only to query and list. Beside TWHEEL_NO_CELLS in flags. */
+/* For the flags of twheel_options: open a named wheel only to query and list it. */
 #define TWHEEL_READ_ONLY	0x10000u
 
 struct twheel;
@@ -166,8 +166,9 @@ int64_t twheel_now(const struct twheel *wheel);
  * cancel, may come anywhere within its tick.
  *
  * Moving a one-shot timer later makes no system call, unless it has expired.
- * Starting a small key's timer, or moving any earlier, makes about one in 256
- * calls, and one whenever the timer is due before the wheel would next wake up.
+ * Starting a small key's timer, or moving any earlier, makes a system call about
+ * once in 256 times, and whenever the timer is due before the wheel would next
+ * wake up.
  *
  * Return: 1 if a timer with that key was pending, 0 if none was; -ENOSPC past
  * max_timers.
