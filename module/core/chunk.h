@@ -86,11 +86,10 @@ static inline u64 tw_queue_earliest(const struct tw_queue *queue)
 	return queue->newest ? queue->newest->earliest : TW_NO_TICK;
 }
 
-/* Where to start, to go through a chunk oldest first if @order is 1, or newest first if -1. */
-static inline const struct tw_entry *tw_chunk_first(const struct tw_chunk *chunk, long order)
-{
-	return order > 0 ? chunk->entries : &chunk->entries[chunk->count - 1];
-}
+/* Step @i through a chunk's entries: oldest first if @order is 1, or newest first if -1. */
+#define tw_for_each_entry(i, chunk, order)						\
+	for (long i = (order) > 0 ? 0 : (chunk)->count - 1L,				\
+	     end = (order) > 0 ? (long)(chunk)->count : -1; i != end; i += (order))
 
 /* @chunk is a queue's newest, or NULL. */
 static inline bool tw_chunk_has_room(const struct tw_chunk *chunk)

@@ -16,23 +16,17 @@
 #include "drain.h"
 #include "timer.h"
 
-/* Entries for each barrier. */
-#define TW_DRAIN_BATCH	32u
-
-/* A slot of the log, with its timer looked up. */
-struct tw_logged {
-	struct tw_timer *timer;
-	struct twheel_cell *cell;
-	u32 slot;
-};
-
-/* Take up to a batch of entries from the log, and stamp their cells. Returns the list's end. */
-static struct tw_logged *tw_drain_stamp(struct tw_engine *engine, struct tw_logged *list)
+/*
+ * Take a batch of entries from the log, stamp their cells and fetch their timers. Their
+ * slots are copied to @slots, since writers can change them. Returns how many there are.
+ */
+static size_t tw_drain_stamp(struct tw_engine *engine, u32 *slots)
 {
 	struct tw_log *log = &engine->log;
-	u64 position = log->head, end = position + min(log->offered, TW_DRAIN_BATCH);
+	u64 position = log->head, end = position + min(log->offered, TW_FETCH_MAX);
 	struct twheel_log *shared = log->shared;
 	u64 stamp = engine->store.stamp;
+	size_t count = 0;
 
 	for (; position < end; position++) {
 		u64 slot = atomic64_read(tw_log_slot(shared, position));
@@ -48,21 +42,22 @@ static struct tw_logged *tw_drain_stamp(struct tw_engine *engine, struct tw_logg
 		prefetch(ref.timer);
 		/* New for each entry: a writer may have read the last one and logged again. */
 		tw_cell_stamp(ref.cell, ++stamp);
-		*list++ = (struct tw_logged){ ref.timer, ref.cell, slot };
+		engine->fetched.timers[count] = ref.timer;
+		engine->fetched.cells[count] = ref.cell;
+		slots[count++] = slot;
 	}
 	engine->store.stamp = stamp;
 	log->offered -= position - log->head;
 	log->head = position;
-	return list;
+	return count;
 }
 
 /*
  * A cancelled cell is filed like an armed one, since it can be armed again for its
  * deadline with no new entry in the log.
  */
-static void tw_drain_cell(struct tw_engine *engine, const struct tw_logged *logged, s64 soonest)
+static void tw_drain_cell(struct tw_engine *engine, struct tw_ref ref, u32 slot, s64 soonest)
 {
-	struct tw_ref ref = { logged->timer, logged->cell, tw_log_cell(logged->slot) };
 	u64 word = tw_cell_read(ref.cell);
 	s64 deadline = tw_word_deadline(word);
 
@@ -71,7 +66,7 @@ static void tw_drain_cell(struct tw_engine *engine, const struct tw_logged *logg
 		    !tw_store_open_when_vacant(&engine->store, ref.id))
 			return;
 		engine->timers++;
-	} else if ((deadline >= ref.timer->deadline && !(logged->slot & TWHEEL_LOG_IN_ORDER)) ||
+	} else if ((deadline >= ref.timer->deadline && !(slot & TWHEEL_LOG_IN_ORDER)) ||
 		   !(ref.timer->tag & TW_OPEN)) {
 		return;
 	}
@@ -82,38 +77,26 @@ static void tw_drain_cell(struct tw_engine *engine, const struct tw_logged *logg
 	tw_timer_enqueue(engine, ref, max(deadline, soonest), TW_OPEN);
 }
 
-/*
- * Offer writers as much of the log as there is memory for. When that is short, the room
- * that a cancel makes is left for whichever add comes next.
- */
-void tw_drain_offer(struct tw_engine *engine)
-{
-	u32 capacity = engine->wheel.pool.capacity;
-
-	if (engine->log.shared && !engine->short_of_memory)
-		tw_log_offer(&engine->log,
-			     capacity - min(capacity, tw_engine_entries_needed(engine)));
-}
-
 /* Nothing is offered until the end, so writers cannot keep this going. */
 unsigned int tw_drain_entries(struct tw_engine *engine)
 {
 	s64 soonest = max_t(s64, tw_engine_time_of(engine, engine->wheel.cursor) + 1, 0);
 	struct tw_log *log = &engine->log;
-	struct tw_logged list[TW_DRAIN_BATCH];
 	unsigned int drained = log->offered;
+	u32 slots[TW_FETCH_MAX];
 	u64 head;
 
 	soonest = min(soonest, TWHEEL_TIME_MAX);
 	do {
-		const struct tw_logged *end;
+		size_t count;
 
 		head = log->head;
-		end = tw_drain_stamp(engine, list);
+		count = tw_drain_stamp(engine, slots);
 		smp_mb(); /* see the top of the file */
-		for (const struct tw_logged *logged = list; logged < end; logged++)
-			tw_drain_cell(engine, logged, soonest);
-	} while (log->head - head == TW_DRAIN_BATCH && tw_log_has_entry(log));
+		for (size_t i = 0; i < count; i++)
+			tw_drain_cell(engine, tw_fetched_ref(engine, i, tw_log_cell(slots[i])), slots[i],
+				      soonest);
+	} while (log->head - head == TW_FETCH_MAX && tw_log_has_entry(log));
 	drained -= log->offered;
 
 	if (drained == log->window)

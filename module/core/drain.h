@@ -6,7 +6,22 @@
 #include "engine.h"
 
 unsigned int tw_drain_entries(struct tw_engine *engine);
-void tw_drain_offer(struct tw_engine *engine);
+
+/*
+ * Offer writers as much of the log as there is memory for. When that is short, the room
+ * that a cancel makes is left for whichever add comes next.
+ */
+static inline void tw_drain_offer(struct tw_engine *engine)
+{
+	u32 capacity = engine->wheel.pool.capacity;
+	struct tw_log *log = &engine->log;
+
+	if (!log->shared || engine->short_of_memory)
+		return;
+	if (log->offered < log->window)
+		tw_log_offer(log, capacity - min(capacity, tw_engine_entries_needed(engine)));
+	tw_log_mend_tail(log);
+}
 
 /* Returns how many entries there were. */
 static inline unsigned int tw_drain(struct tw_engine *engine)

@@ -281,8 +281,8 @@ static inline void tw_driver_enter_to_read(struct tw_engine *engine)
  */
 ssize_t tw_driver_take(struct tw_engine *engine, void *reader, size_t max, s64 offset)
 {
+	struct twheel_event events[TW_CHUNK_ENTRIES];
 	size_t total = 0, room = max;
-	struct tw_events batch;
 
 	/* A reader that is being killed would take its events with it. */
 	while (tw_host_yield()) {
@@ -291,10 +291,10 @@ ssize_t tw_driver_take(struct tw_engine *engine, void *reader, size_t max, s64 o
 
 		tw_driver_enter_to_read(engine);
 		if (engine->ready_count)
-			found = tw_engine_peek(engine, &batch, room, offset);
+			found = tw_engine_peek(engine, events, room, offset);
 		if (found) {
-			copied = tw_host_deliver(reader, batch.events, found);
-			tw_engine_consume(engine, &batch, found, copied);
+			copied = tw_host_deliver(reader, events, found);
+			tw_engine_consume(engine, events, found, copied);
 		}
 		/* With events in hand, catching up goes on only while it yields more. */
 		more = engine->ready_count || (tw_engine_behind(engine) && (found || !total));
@@ -409,13 +409,13 @@ bool tw_driver_next(struct tw_engine *engine, s64 *time, s64 offset)
 int tw_driver_stats(struct tw_engine *engine, struct twheel_stats *stats)
 {
 	int err = tw_driver_each_block(engine, tw_reclaim_cancelled);
-	struct tw_events batch;
+	struct twheel_event oldest;
 
 	if (err)
 		return err;
 	for (;;) {
 		tw_driver_enter_to_look(engine);
-		if (!engine->ready_count || tw_engine_peek(engine, &batch, 1, 0))
+		if (!engine->ready_count || tw_engine_peek(engine, &oldest, 1, 0))
 			break;
 		tw_host_unlock(engine);
 		if (!tw_host_yield())
@@ -423,8 +423,8 @@ int tw_driver_stats(struct tw_engine *engine, struct twheel_stats *stats)
 	}
 	tw_engine_stats(engine, stats);
 	if (engine->ready_count) {
-		tw_engine_consume(engine, &batch, 1, 0);
-		stats->oldest_event_ns = tw_time_since(batch.events[0].deadline, engine->now);
+		tw_engine_consume(engine, &oldest, 1, 0);
+		stats->oldest_event_ns = tw_time_since(oldest.deadline, engine->now);
 	}
 	tw_host_unlock(engine);
 	return 0;

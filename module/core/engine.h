@@ -39,6 +39,15 @@ struct tw_reclaim {
 	u32 peak_timers;
 };
 
+/* The most timers that are looked up together: a chunk's, or a batch of the log's. */
+#define TW_FETCH_MAX	32u
+
+/* What tw_fetch() last looked up. On the stack, a hardened kernel would zero it each time. */
+struct tw_fetched {
+	struct tw_timer *timers[TW_FETCH_MAX];
+	struct twheel_cell *cells[TW_FETCH_MAX];
+};
+
 /**
  * struct tw_engine - one wheel's timers
  * @now: The time, as last told.
@@ -68,6 +77,7 @@ struct tw_reclaim {
  * @reclaim: See reclaim.c.
  * @pages: The rest of the memory.
  * @wheel: The timers that are not due yet.
+ * @fetched: Working space, which means nothing between holds of the lock.
  */
 struct tw_engine {
 	s64 now;
@@ -94,6 +104,7 @@ struct tw_engine {
 	struct tw_reclaim reclaim;
 	struct tw_pages pages;
 	struct tw_wheel wheel;
+	struct tw_fetched fetched;
 };
 
 int tw_engine_init(struct tw_engine *engine, const struct twheel_settings *settings, u64 id,

@@ -44,37 +44,38 @@ static void tw_skip_stale(struct tw_engine *engine, struct tw_chunk *chunk)
 /**
  * tw_engine_peek() - describe the first events, and leave them in place
  * @engine: With a fresh time, and a timer that is ready.
- * @batch: The result.
+ * @events: Room for @max, or for TW_CHUNK_ENTRIES if that is fewer.
  * @max: The most that are wanted.
  * @offset: The caller's time less the host's.
  *
  * Return: How many; 0 if there were only stale entries to get past. If there are any,
  * tw_engine_consume() must follow before anything else happens to the engine.
  */
-unsigned int tw_engine_peek(struct tw_engine *engine, struct tw_events *batch, size_t max,
+unsigned int tw_engine_peek(struct tw_engine *engine, struct twheel_event *events, size_t max,
 			    s64 offset)
 {
 	struct tw_chunk *chunk = tw_queue_oldest(&engine->ready);
-	u32 count = min_t(size_t, max, chunk->count), i;
+	size_t count = min_t(size_t, max, chunk->count), i;
+	struct twheel_event *event = events;
 
 	if (!list_empty(&chunk->link))
 		tw_chunk_prefetch(list_next_entry(chunk, link));
-	tw_fetch(engine, chunk->entries, count, 1, batch->fetched);
-	for (i = 0; i < count; i++) {
-		struct tw_ref ref = tw_fetched_ref(&batch->fetched[i]);
-		struct tw_entry entry = batch->fetched[i].entry;
+	tw_fetch(engine, chunk->entries, count);
+	for (i = 0; i < count; i++, event++) {
+		struct tw_entry entry = chunk->entries[i];
+		struct tw_ref ref = tw_fetched_ref(engine, i, entry.id);
 
 		if (unlikely(!tw_entry_is_current(entry, ref)))
 			break;
 		ref.timer->tag = entry.tag | TW_PEEKED;
-		batch->events[i] = (struct twheel_event){
-			.key = tw_key_of(ref),
-			.deadline = tw_add_saturating(ref.timer->deadline, offset),
-			.count = 1,
-			.attempt = 1,
-		};
+		event->key = tw_key_of(ref);
+		event->deadline = tw_add_saturating(ref.timer->deadline, offset);
+		event->count = 1;
+		event->token = 0;
+		event->attempt = 1;
+		event->flags = 0;
 		if (unlikely(entry.tag & TW_REPEATS))
-			tw_describe_repeat(engine, entry.id, &batch->events[i]);
+			tw_describe_repeat(engine, entry.id, event);
 	}
 	if (unlikely(!i))
 		tw_skip_stale(engine, chunk);
@@ -107,20 +108,19 @@ static noinline void tw_timer_repeat(struct tw_engine *engine, u32 id)
 }
 
 /* The first @count of the @peeked events have reached a reader. The rest stay. */
-void tw_engine_consume(struct tw_engine *engine, const struct tw_events *batch,
+void tw_engine_consume(struct tw_engine *engine, const struct twheel_event *events,
 		       unsigned int peeked, unsigned int count)
 {
 	struct tw_chunk *chunk = tw_queue_oldest(&engine->ready);
 
-	for (u32 i = count; i < peeked; i++)
-		batch->fetched[i].timer->tag = batch->fetched[i].entry.tag;
+	for (size_t i = count; i < peeked; i++)
+		engine->fetched.timers[i]->tag = chunk->entries[i].tag;
 	if (tw_id_is_pooled(chunk->entries[0].id))
-		tw_index_prefetch(&engine->store.index, &batch->events[0].key,
-				  sizeof(batch->events[0]), count);
-	for (u32 i = 0; i < count; i++) {
-		struct tw_ref ref = tw_fetched_ref(&batch->fetched[i]);
+		tw_index_prefetch(&engine->store.index, &events->key, sizeof(*events), count);
+	for (size_t i = 0; i < count; i++) {
+		struct tw_ref ref = tw_fetched_ref(engine, i, chunk->entries[i].id);
 
-		if (unlikely(batch->fetched[i].entry.tag & TW_REPEATS))
+		if (unlikely(chunk->entries[i].tag & TW_REPEATS))
 			tw_timer_repeat(engine, ref.id);
 		else
 			tw_timer_end(engine, ref);

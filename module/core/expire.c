@@ -12,15 +12,14 @@
  * cancelled it, which ends it; or if it has to be filed again, because the cell had
  * postponed it or the wall clock has stepped back.
  */
-static inline bool tw_timer_is_due(struct tw_engine *engine, const struct tw_fetched *fetched,
-				   s64 cursor_ns)
+static inline bool tw_timer_is_due(struct tw_engine *engine, struct tw_entry entry,
+				   struct tw_ref ref, s64 cursor_ns)
 {
-	struct tw_ref ref = tw_fetched_ref(fetched);
-	s64 deadline = ref.timer->deadline;
-	u64 word;
+	s64 deadline;
 
-	if (fetched->entry.tag & TW_OPEN) {
-		word = tw_cell_close(ref.cell);
+	if (likely(entry.tag & TW_OPEN)) {
+		u64 word = tw_cell_close(ref.cell);
+
 		if (!tw_word_is_armed(word)) {
 			tw_timer_count_visit(engine, ref, -1);
 			tw_timer_end(engine, ref);
@@ -33,11 +32,13 @@ static inline bool tw_timer_is_due(struct tw_engine *engine, const struct tw_fet
 			tw_cell_set(ref.cell, word);
 			tw_timer_count_visit(engine, ref, deadline);
 		}
+	} else {
+		deadline = ref.timer->deadline;
 	}
 	/* Judge by the cursor, not the clock, or it would overtake those in between. */
 	if (likely(deadline <= cursor_ns))
 		return true;
-	tw_wheel_append(&engine->wheel, fetched->entry, tw_engine_tick_of(engine, deadline));
+	tw_wheel_append(&engine->wheel, entry, tw_engine_tick_of(engine, deadline));
 	return false;
 }
 
@@ -45,23 +46,23 @@ static noinline void tw_expire_chunk(struct tw_engine *engine, const struct tw_c
 				     long order)
 {
 	s64 cursor_ns = tw_engine_time_of(engine, engine->wheel.cursor);
-	struct tw_fetched list[TW_CHUNK_ENTRIES];
-	const struct tw_fetched *end = tw_chunk_fetch(engine, chunk, order, list);
 	u32 expired = 0;
 
-	for (const struct tw_fetched *fetched = list; fetched < end; fetched++) {
-		struct tw_entry entry = fetched->entry;
+	tw_fetch(engine, chunk->entries, chunk->count);
+	tw_for_each_entry(i, chunk, order) {
+		struct tw_entry entry = chunk->entries[i];
+		struct tw_ref ref = tw_fetched_ref(engine, i, entry.id);
 
-		if (!tw_entry_is_current(entry, tw_fetched_ref(fetched))) {
+		if (!tw_entry_is_current(entry, ref)) {
 			engine->entries--;
 			continue;
 		}
-		if (!tw_timer_is_due(engine, fetched, cursor_ns))
+		if (!tw_timer_is_due(engine, entry, ref, cursor_ns))
 			continue;
 		entry.tag = (entry.tag & ~(TW_PLACE | TW_OPEN)) | TW_READY;
-		fetched->timer->tag = entry.tag;
+		ref.timer->tag = entry.tag;
 		tw_queue_push(&engine->wheel.pool, &engine->ready, entry);
-		tw_timer_trace_expiry(engine, tw_fetched_ref(fetched));
+		tw_timer_trace_expiry(engine, ref);
 		expired++;
 	}
 	engine->ready_count += expired;
@@ -71,47 +72,49 @@ static noinline void tw_expire_chunk(struct tw_engine *engine, const struct tw_c
 /**
  * struct tw_cascade - a slot that is being moved one level down
  * @start: Its first tick.
- * @width: Its number of ticks.
  * @below: The level below.
- * @slots: The slots there that cover those ticks, which are in a row.
- * @moved: How many entries have gone there.
+ * @slots: The slots there that cover its ticks, which are in a row.
+ * @slot_count: How many.
+ * @moved: How many entries go there. It starts as all, so the usual entry needs no counting.
  */
 struct tw_cascade {
 	u64 start;
-	u64 width;
 	struct tw_level *below;
 	struct tw_slot *slots;
+	unsigned long slot_count;
 	u32 moved;
 };
+
+static inline struct tw_cascade tw_cascade_begin(struct tw_level *level, u32 count)
+{
+	u64 start = tw_level_slot_start(level, level->earliest);
+	struct tw_level *below = level - 1;
+
+	return (struct tw_cascade){ start, below, tw_level_slot(below, start), below->ring / 2, count };
+}
+
+static inline void tw_cascade_drop(struct tw_engine *engine, struct tw_cascade *cascade)
+{
+	engine->entries--;
+	cascade->moved--;
+}
 
 /* @below_width is the level's own, given apart so that it can be a constant. */
 static __always_inline void tw_cascade_entry(struct tw_engine *engine, struct tw_cascade *cascade,
 					     struct tw_entry entry, s64 deadline, u64 below_width)
 {
 	u64 tick = tw_engine_tick_of(engine, deadline);
-	unsigned long index;
+	u64 index = div64_u64(tick - cascade->start, below_width);
+	struct tw_slot *slot;
 
 	/* It was postponed, or the wall clock has stepped back. */
-	if (unlikely(tick - cascade->start >= cascade->width)) {
+	if (unlikely(index >= cascade->slot_count)) {
 		tw_wheel_prepend(&engine->wheel, entry, tick);
+		cascade->moved--;
 		return;
 	}
-	index = div64_u64(tick - cascade->start, below_width);
-	index = array_index_nospec(index, (unsigned long)cascade->below->ring / 2);
-	tw_level_push(&engine->wheel, cascade->below, &cascade->slots[index].cascaded, entry, tick);
-	cascade->moved++;
-}
-
-static inline struct tw_cascade tw_cascade_begin(struct tw_level *level)
-{
-	u64 start = tw_level_slot_start(level, level->earliest);
-
-	return (struct tw_cascade){
-		.start = start,
-		.width = level->width,
-		.below = level - 1,
-		.slots = tw_level_slot(level - 1, start),
-	};
+	slot = &cascade->slots[array_index_nospec((unsigned long)index, cascade->slot_count)];
+	tw_level_push(&engine->wheel, cascade->below, &slot->cascaded, entry, tick);
 }
 
 static inline void tw_cascade_end(struct tw_engine *engine, const struct tw_cascade *cascade)
@@ -129,17 +132,16 @@ static inline void tw_cascade_end(struct tw_engine *engine, const struct tw_casc
 static noinline void tw_cascade_last(struct tw_engine *engine, const struct tw_chunk *chunk,
 				     long order)
 {
-	struct tw_cascade cascade = tw_cascade_begin(&engine->wheel.levels[1]);
-	struct tw_fetched list[TW_CHUNK_ENTRIES];
-	const struct tw_fetched *end = tw_chunk_fetch(engine, chunk, order, list);
+	struct tw_cascade cascade = tw_cascade_begin(&engine->wheel.levels[1], chunk->count);
 
-	for (const struct tw_fetched *fetched = list; fetched < end; fetched++) {
-		struct tw_ref ref = tw_fetched_ref(fetched);
+	tw_fetch(engine, chunk->entries, chunk->count);
+	tw_for_each_entry(i, chunk, order) {
+		struct tw_ref ref = tw_fetched_ref(engine, i, chunk->entries[i].id);
 
-		if (tw_entry_is_current(fetched->entry, ref) && tw_timer_visit(engine, ref))
-			tw_cascade_entry(engine, &cascade, fetched->entry, ref.timer->deadline, 1);
+		if (tw_entry_is_current(chunk->entries[i], ref) && tw_timer_visit(engine, ref))
+			tw_cascade_entry(engine, &cascade, chunk->entries[i], ref.timer->deadline, 1);
 		else
-			engine->entries--;
+			tw_cascade_drop(engine, &cascade);
 	}
 	tw_cascade_end(engine, &cascade);
 }
@@ -147,17 +149,17 @@ static noinline void tw_cascade_last(struct tw_engine *engine, const struct tw_c
 static noinline void tw_cascade_upper(struct tw_engine *engine, struct tw_level *level,
 				      const struct tw_chunk *chunk, long order)
 {
-	long i = tw_chunk_first(chunk, order) - chunk->entries;
-	struct tw_cascade cascade = tw_cascade_begin(level);
-	struct tw_timer *timers[TW_CHUNK_ENTRIES];
+	struct tw_cascade cascade = tw_cascade_begin(level, chunk->count);
 
-	tw_entries_fetch(engine, chunk->entries, chunk->count, timers);
-	for (u32 left = chunk->count; left; left--, i += order) {
-		if (likely(timers[i]->tag == chunk->entries[i].tag))
-			tw_cascade_entry(engine, &cascade, chunk->entries[i], timers[i]->deadline,
+	tw_fetch_timers(engine, chunk->entries, chunk->count);
+	tw_for_each_entry(i, chunk, order) {
+		const struct tw_timer *timer = engine->fetched.timers[i];
+
+		if (likely(timer->tag == chunk->entries[i].tag))
+			tw_cascade_entry(engine, &cascade, chunk->entries[i], timer->deadline,
 					 cascade.below->width);
 		else
-			engine->entries--;
+			tw_cascade_drop(engine, &cascade);
 	}
 	tw_cascade_end(engine, &cascade);
 }

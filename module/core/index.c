@@ -20,7 +20,7 @@ bool tw_index_reserve(struct tw_index *index, struct tw_pages *pages)
 	u32 number = index->size / TW_BUCKETS_PER_PAGE;
 	void **page;
 
-	if (likely(index->size % TW_BUCKETS_PER_PAGE || index->count < index->size))
+	if (tw_index_has_room(index))
 		return true;
 	page = tw_table_fill(&index->buckets, number, pages);
 	if (page && !*page)
@@ -30,13 +30,6 @@ bool tw_index_reserve(struct tw_index *index, struct tw_pages *pages)
 	if (!index->size)
 		index->size = TW_BUCKETS_PER_PAGE;
 	return true;
-}
-
-static void tw_node_attach(u32 *link, u32 id, struct twheel_node *node, u32 left, u32 right)
-{
-	WRITE_ONCE(node->child[0], left);
-	WRITE_ONCE(node->child[1], right);
-	WRITE_ONCE(*link, id);
 }
 
 /* Take a leaf out of the tree at @link. It can stand in for any node above it. */
@@ -55,12 +48,12 @@ static u32 tw_index_detach_leaf(struct tw_index *index, u32 *link)
 }
 
 /* The bucket that bucket @number splits off from, and merges back into. */
-static u32 *tw_index_parent(const struct tw_index *index, u32 number)
+static inline u32 *tw_index_parent(const struct tw_index *index, u32 number)
 {
 	return tw_index_bucket(index, number - (1U << ilog2(number)));
 }
 
-static void tw_index_split(struct tw_index *index)
+void tw_index_split(struct tw_index *index)
 {
 	u32 number = index->size++;
 	u32 *parent = tw_index_parent(index, number);
@@ -88,14 +81,6 @@ static void tw_index_merge(struct tw_index *index)
 	id = tw_index_detach_leaf(index, *last ? last : parent);
 	tw_node_attach(parent, id, tw_index_node(index, id), *parent, *last);
 	WRITE_ONCE(*last, 0);
-}
-
-/* @link is the empty one from tw_index_link(), and tw_index_reserve() has succeeded. */
-void tw_index_insert(struct tw_index *index, u32 *link, u32 id, struct twheel_node *node)
-{
-	tw_node_attach(link, id, node, 0, 0);
-	if (++index->count > index->size)
-		tw_index_split(index);
 }
 
 void tw_index_remove(struct tw_index *index, u32 id, const struct twheel_node *node)

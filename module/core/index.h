@@ -36,7 +36,7 @@ struct tw_index {
 };
 
 bool tw_index_reserve(struct tw_index *index, struct tw_pages *pages);
-void tw_index_insert(struct tw_index *index, u32 *link, u32 id, struct twheel_node *node);
+void tw_index_split(struct tw_index *index);
 void tw_index_remove(struct tw_index *index, u32 id, const struct twheel_node *node);
 void tw_index_prefetch(const struct tw_index *index, const u64 *key, size_t stride, u32 count);
 bool tw_index_shrink(struct tw_index *index, struct tw_pages *pages);
@@ -70,6 +70,28 @@ static inline u32 *tw_index_link(const struct tw_index *index, u64 key)
 		link = &node->child[hash & 1];
 	}
 	return link;
+}
+
+/* Can a key be inserted without tw_index_reserve()? */
+static inline bool tw_index_has_room(const struct tw_index *index)
+{
+	return index->size % TW_BUCKETS_PER_PAGE || index->count < index->size;
+}
+
+static inline void tw_node_attach(u32 *link, u32 id, struct twheel_node *node, u32 left, u32 right)
+{
+	WRITE_ONCE(node->child[0], left);
+	WRITE_ONCE(node->child[1], right);
+	WRITE_ONCE(*link, id);
+}
+
+/* @link is the empty one from tw_index_link(), and there is room. */
+static inline void tw_index_insert(struct tw_index *index, u32 *link, u32 id,
+				   struct twheel_node *node)
+{
+	tw_node_attach(link, id, node, 0, 0);
+	if (++index->count > index->size)
+		tw_index_split(index);
 }
 
 #endif /* TW_INDEX_H */

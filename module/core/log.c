@@ -27,7 +27,6 @@ void tw_log_lower_horizon(struct tw_log *log, s64 tick_time, s64 tick_ns)
 /* Offer positions up to the window, while no more than @room are on offer. */
 void tw_log_offer(struct tw_log *log, u32 room)
 {
-	atomic64_t *tail = (atomic64_t *)&log->shared->tail;
 	u32 offered = max(log->offered, min(log->window, room));
 	u64 position = log->head + log->offered, end = log->head + offered;
 	struct twheel_log *shared = log->shared;
@@ -35,8 +34,4 @@ void tw_log_offer(struct tw_log *log, u32 room)
 	for (; position < end; position++)
 		atomic64_set(tw_log_slot(shared, position), tw_log_offer_of(position));
 	log->offered = offered;
-
-	/* A writer that was killed or delayed leaves the hint behind. */
-	if (atomic64_read(tail) - log->head > log->offered)
-		atomic64_set(tail, log->head);
 }

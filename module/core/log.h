@@ -72,6 +72,15 @@ static inline void tw_log_close(struct tw_log *log)
 	smp_mb(); /* see above */
 }
 
+/* A writer that was killed or delayed leaves the hint behind. */
+static inline void tw_log_mend_tail(struct tw_log *log)
+{
+	atomic64_t *tail = (atomic64_t *)&log->shared->tail;
+
+	if (atomic64_read(tail) - log->head > log->offered)
+		atomic64_set(tail, log->head);
+}
+
 void tw_log_init(struct tw_log *log, struct twheel_log *shared);
 void tw_log_lower_horizon(struct tw_log *log, s64 tick_time, s64 tick_ns);
 void tw_log_offer(struct tw_log *log, u32 room);

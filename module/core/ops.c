@@ -117,7 +117,6 @@ static int tw_add_prepare(struct tw_engine *engine, const struct twheel_op *op,
 {
 	bool pending = found->ref.timer->tag != TW_VACANT;
 	struct tw_repeat **repeats;
-	int err;
 
 	if (!pending && op->flags & TW_NEEDS_PENDING)
 		return -ENOENT;
@@ -125,11 +124,8 @@ static int tw_add_prepare(struct tw_engine *engine, const struct twheel_op *op,
 		return -ENOSPC;
 	if (!tw_reserve_entry(engine, pending))
 		return -EAGAIN;
-	if (!found->has_timer) {
-		err = tw_store_prepare(&engine->store, op->key, found, &engine->pages);
-		if (err)
-			return err;
-	}
+	if (!found->has_timer && !tw_store_prepare(&engine->store, op->key, found, &engine->pages))
+		return -EAGAIN;
 	if (likely(!op->period_ns))
 		return 0;
 	repeats = tw_repeat_page_of(found->ref);

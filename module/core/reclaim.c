@@ -25,15 +25,16 @@
 /* Returns how many timers of the block are still pending. */
 static u32 tw_block_end_cancelled(struct tw_engine *engine, struct tw_block *block, u32 number)
 {
+	const struct tw_timer *end = block->timers + TW_BLOCK_TIMERS;
 	u32 pending = 0;
 
-	for (u32 i = 0; i < TW_BLOCK_TIMERS; i++) {
-		struct tw_ref ref = tw_ref_in(block, number * TW_BLOCK_TIMERS + i);
+	for (const struct tw_timer *timer = block->timers; timer < end; timer++) {
+		struct tw_ref ref;
 
-		if (block->timers[i].tag == TW_VACANT)
+		if (timer->tag == TW_VACANT)
 			continue;
-		if (!(block->timers[i].tag & TW_OPEN) ||
-		    likely(tw_word_is_armed(tw_cell_read(&block->cells[i]))) ||
+		ref = tw_ref_in(block, number * TW_BLOCK_TIMERS + (timer - block->timers));
+		if (!(timer->tag & TW_OPEN) || likely(tw_word_is_armed(tw_cell_read(ref.cell))) ||
 		    !tw_timer_end_cancelled(engine, ref))
 			pending++;
 	}

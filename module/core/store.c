@@ -72,8 +72,7 @@ static void tw_block_join_pool(struct tw_store *store, struct tw_block *block, u
 }
 
 /* Take block @number a page nearer to being complete. Returns it once it is. */
-static noinline struct tw_block *tw_block_build(struct tw_store *store, u32 number,
-						struct tw_pages *pages)
+static struct tw_block *tw_block_build(struct tw_store *store, u32 number, struct tw_pages *pages)
 {
 	void **link = tw_table_fill(&store->blocks, number, pages);
 	bool pooled = number >= TW_POOL_FIRST_BLOCK;
@@ -121,54 +120,14 @@ static bool tw_pool_grow(struct tw_store *store, struct tw_pages *pages)
 	return false;
 }
 
-/**
- * tw_store_prepare() - find a vacant timer for a key that has none
- * @store: The store.
- * @key: The key.
- * @found: From tw_store_find(). On success it leads to the timer.
- * @pages: The engine's.
- *
- * A large key's timer becomes its own only by tw_store_insert().
- *
- * Return: 0 or -EAGAIN.
- */
-int tw_store_prepare(struct tw_store *store, u64 key, struct tw_lookup *found,
-		     struct tw_pages *pages)
+/* Get the pages that tw_store_prepare() lacks for @key. False for want of one. */
+bool tw_store_grow(struct tw_store *store, u64 key, struct tw_pages *pages)
 {
-	struct tw_block *block;
-
-	if (key < store->direct_keys) {
-		block = tw_block_build(store, (u32)key / TW_BLOCK_TIMERS, pages);
-		if (!block)
-			return -EAGAIN;
-		found->ref = tw_ref_in(block, key);
-		return 0;
-	}
-	if (unlikely(list_empty(&store->pool_free)) && !tw_pool_grow(store, pages))
-		return -EAGAIN;
-	if (!tw_index_reserve(&store->index, pages))
-		return -EAGAIN;
-	if (unlikely(!found->link))
-		found->link = tw_index_link(&store->index, key);
-	block = list_first_entry(&store->pool_free, struct tw_block, link);
-	found->ref = tw_ref_in(block, block->first_free);
-	return 0;
-}
-
-/* Give a large key the timer that tw_store_prepare() found. Its cell stays closed. */
-void tw_store_insert(struct tw_store *store, u64 key, const struct tw_lookup *found)
-{
-	struct twheel_node *node = tw_node_of(found->ref);
-	struct tw_block *block = tw_block_of(found->ref);
-
-	block->first_free = node->child[0];
-	if (!block->first_free)
-		list_del(&block->link);
-	WRITE_ONCE(node->key, key);
-	/* A writer may have read this cell while it was another key's. */
-	if (store->has_cells)
-		tw_cell_stamp(found->ref.cell, ++store->stamp);
-	tw_index_insert(&store->index, found->link, found->ref.id, node);
+	if (key < store->direct_keys)
+		return tw_block_build(store, (u32)key / TW_BLOCK_TIMERS, pages);
+	if (list_empty(&store->pool_free) && !tw_pool_grow(store, pages))
+		return false;
+	return tw_index_reserve(&store->index, pages);
 }
 
 /* Give a large key's id back to the pool. */
@@ -206,15 +165,16 @@ bool tw_store_close_block(struct tw_store *store, u32 number)
 {
 	struct tw_block *block = tw_table_page(&store->blocks, number);
 	u32 count = block->complete ? tw_open_vacant_cells(store, number) : 0;
+	struct twheel_cell *cells = block->cells;
 
 	for (u32 i = 0; i < count; i++) {
-		u64 word = tw_cell_close(&block->cells[i]);
+		u64 word = tw_cell_close(&cells[i]);
 
 		if (likely(word == TWHEEL_CELL_VACANT))
 			continue;
-		tw_cell_set(&block->cells[i], word);
+		tw_cell_set(&cells[i], word);
 		while (i--)
-			tw_cell_set(&block->cells[i], TWHEEL_CELL_VACANT);
+			tw_cell_set(&cells[i], TWHEEL_CELL_VACANT);
 		return false;
 	}
 	return true;

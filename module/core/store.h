@@ -43,9 +43,7 @@ struct tw_lookup {
 };
 
 void tw_store_init(struct tw_store *store, const struct twheel_settings *settings, u64 secret);
-int tw_store_prepare(struct tw_store *store, u64 key, struct tw_lookup *found,
-		     struct tw_pages *pages);
-void tw_store_insert(struct tw_store *store, u64 key, const struct tw_lookup *found);
+bool tw_store_grow(struct tw_store *store, u64 key, struct tw_pages *pages);
 void tw_store_remove(struct tw_store *store, struct tw_block *block, u32 id);
 struct tw_block *tw_store_next_block(const struct tw_store *store, u32 *number);
 bool tw_store_close_block(struct tw_store *store, u32 number);
@@ -75,6 +73,44 @@ static __always_inline struct tw_lookup tw_store_find(const struct tw_store *sto
 			block = *tw_table_link(&store->blocks, id / TW_BLOCK_TIMERS);
 	}
 	return (struct tw_lookup){ tw_ref_in(block ?: &tw_no_block, id), block, link };
+}
+
+/*
+ * Make @found, from tw_store_find(), lead to a vacant timer for a key that has none. False
+ * for want of a page. A large key's timer becomes its own only by tw_store_insert().
+ */
+static inline bool tw_store_prepare(struct tw_store *store, u64 key, struct tw_lookup *found,
+				    struct tw_pages *pages)
+{
+	const struct tw_block *block;
+
+	if (unlikely(!found->link || list_empty(&store->pool_free) ||
+		     !tw_index_has_room(&store->index))) {
+		if (!tw_store_grow(store, key, pages))
+			return false;
+		*found = tw_store_find(store, key);
+		if (found->has_timer)
+			return true;
+	}
+	block = list_first_entry(&store->pool_free, struct tw_block, link);
+	found->ref = tw_ref_in(block, block->first_free);
+	return true;
+}
+
+/* Give a large key the timer that tw_store_prepare() found. Its cell stays closed. */
+static inline void tw_store_insert(struct tw_store *store, u64 key, const struct tw_lookup *found)
+{
+	struct tw_block *block = list_first_entry(&store->pool_free, struct tw_block, link);
+	struct twheel_node *node = &block->nodes[found->ref.id % TW_BLOCK_TIMERS];
+
+	block->first_free = node->child[0];
+	if (!block->first_free)
+		list_del(&block->link);
+	WRITE_ONCE(node->key, key);
+	/* A writer may have read this cell while it was another key's. */
+	if (store->has_cells)
+		tw_cell_stamp(found->ref.cell, ++store->stamp);
+	tw_index_insert(&store->index, found->link, found->ref.id, node);
 }
 
 static inline bool tw_store_open_when_vacant(const struct tw_store *store, u32 id)

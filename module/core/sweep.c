@@ -34,14 +34,13 @@ static void tw_sweep_slot_chunk(struct tw_engine *engine, struct tw_level *level
 {
 	u64 start = tw_level_slot_start(level, chunk->earliest), earliest = TW_NO_TICK;
 	const struct tw_queue *queue = chunk->queue;
-	struct tw_fetched list[TW_CHUNK_ENTRIES];
 	struct tw_wheel *wheel = &engine->wheel;
 	u32 count = chunk->count, kept = 0;
 
-	tw_chunk_fetch(engine, chunk, 1, list);
+	tw_fetch(engine, chunk->entries, count);
 	for (u32 i = 0; i < count; i++) {
-		struct tw_ref ref = tw_fetched_ref(&list[i]);
-		struct tw_entry entry = list[i].entry;
+		struct tw_entry entry = chunk->entries[i];
+		struct tw_ref ref = tw_fetched_ref(engine, i, entry.id);
 		u64 tick;
 
 		if (!tw_entry_is_current(entry, ref) || !tw_timer_visit(engine, ref)) {

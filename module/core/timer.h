@@ -22,9 +22,10 @@ static inline bool tw_timer_is_open(const struct tw_engine *engine, struct tw_re
 static inline struct tw_entry tw_timer_retag(struct tw_engine *engine, struct tw_ref ref,
 					     u32 state)
 {
-	engine->serial += TW_SERIAL_STEP;
-	ref.timer->tag = engine->serial | state;
-	return (struct tw_entry){ ref.id, engine->serial | state };
+	u32 tag = (engine->serial += TW_SERIAL_STEP) | state;
+
+	ref.timer->tag = tag;
+	return (struct tw_entry){ ref.id, tag };
 }
 
 /* End a pending timer whose cell is closed. */
@@ -109,18 +110,6 @@ static inline bool tw_timer_visit(struct tw_engine *engine, struct tw_ref ref)
 	return true;
 }
 
-/* An entry, with its timer looked up. */
-struct tw_fetched {
-	struct tw_entry entry;
-	struct tw_timer *timer;
-	struct twheel_cell *cell;
-};
-
-static inline struct tw_ref tw_fetched_ref(const struct tw_fetched *fetched)
-{
-	return (struct tw_ref){ fetched->timer, fetched->cell, fetched->entry.id };
-}
-
 static inline bool tw_entry_is_current(struct tw_entry entry, struct tw_ref ref)
 {
 	return likely(ref.timer->tag == entry.tag);
@@ -129,39 +118,35 @@ static inline bool tw_entry_is_current(struct tw_entry entry, struct tw_ref ref)
 /*
  * Look up the timers of @count entries, and start fetching them and their cells. The
  * cache misses then overlap, where one after the other they would be most of the cost.
- * @order is the step from one entry to the next. Returns the list's end.
  */
-static inline struct tw_fetched *tw_fetch(const struct tw_engine *engine,
-					  const struct tw_entry *entry, u32 count, long order,
-					  struct tw_fetched *list)
+static inline void tw_fetch(struct tw_engine *engine, const struct tw_entry *entries, size_t count)
 {
-	struct tw_fetched *end = list + count;
+	for (size_t i = 0; i < count; i++) {
+		struct tw_ref ref = tw_ref_to(&engine->store.blocks, entries[i].id);
 
-	for (; list < end; list++, entry += order) {
-		struct tw_ref ref = tw_ref_to(&engine->store.blocks, entry->id);
-
-		*list = (struct tw_fetched){ *entry, ref.timer, ref.cell };
+		engine->fetched.timers[i] = ref.timer;
+		engine->fetched.cells[i] = ref.cell;
 		prefetch(ref.timer);
 		prefetch(ref.cell);
 	}
-	return end;
 }
 
-static inline struct tw_fetched *tw_chunk_fetch(const struct tw_engine *engine,
-						const struct tw_chunk *chunk, long order,
-						struct tw_fetched *list)
+/* The same for a step that does not look at cells. */
+static inline void tw_fetch_timers(struct tw_engine *engine, const struct tw_entry *entries,
+				   size_t count)
 {
-	return tw_fetch(engine, tw_chunk_first(chunk, order), chunk->count, order, list);
-}
+	for (size_t i = 0; i < count; i++) {
+		struct tw_timer *timer = tw_ref_to(&engine->store.blocks, entries[i].id).timer;
 
-/* The same for a step that does not look at cells, and oldest first. */
-static inline void tw_entries_fetch(const struct tw_engine *engine, const struct tw_entry *entries,
-				    u32 count, struct tw_timer **timers)
-{
-	for (u32 i = 0; i < count; i++) {
-		timers[i] = tw_ref_to(&engine->store.blocks, entries[i].id).timer;
-		prefetch(timers[i]);
+		engine->fetched.timers[i] = timer;
+		prefetch(timer);
 	}
+}
+
+/* Timer @i of the last fetch, whose id is @id. */
+static inline struct tw_ref tw_fetched_ref(const struct tw_engine *engine, size_t i, u32 id)
+{
+	return (struct tw_ref){ engine->fetched.timers[i], engine->fetched.cells[i], id };
 }
 
 #endif /* TW_TIMER_H */

@@ -136,23 +136,35 @@ struct tw_chunk *tw_level_extend(struct tw_wheel *wheel, struct tw_level *level,
 	return tw_queue_extend(&wheel->pool, queue);
 }
 
+/* @width is the level's own, given apart so that level 0 needs no division. */
+static inline void tw_wheel_set_recent(struct tw_wheel *wheel, struct tw_level *level, u64 tick,
+				       u64 width)
+{
+	u64 slots = div64_u64(tick - level->origin, width);
+
+	wheel->recent.start = level->origin + slots * width;
+	wheel->recent.width = width;
+	wheel->recent.level = level;
+	wheel->recent.slot = tw_level_nth_slot(level, slots);
+}
+
 /*
  * Make the slot for @tick, which is not before the cursor, the recent one. Returns @tick,
  * or the last that the wheel reaches if that is less.
  */
 u64 tw_wheel_find_slot(struct tw_wheel *wheel, u64 tick)
 {
-	unsigned int top = wheel->level_count - 1, number = 0;
-	struct tw_level *level;
+	struct tw_level *level = wheel->levels;
 
-	tick = min(tick, wheel->levels[top].limit - 1);
-	while (tick >= wheel->levels[number].limit)
-		number++;
-	level = &wheel->levels[array_index_nospec(number, TWHEEL_LEVELS_MAX)];
-	wheel->recent.start = tw_level_slot_start(level, tick);
-	wheel->recent.width = level->width;
-	wheel->recent.level = level;
-	wheel->recent.slot = tw_level_slot(level, tick);
+	if (tick < level->limit) {
+		tw_wheel_set_recent(wheel, level, tick, 1);
+		return tick;
+	}
+	tick = min(tick, wheel->levels[wheel->level_count - 1].limit - 1);
+	while (tick >= level->limit)
+		level++;
+	level = &wheel->levels[array_index_nospec(level->number, TWHEEL_LEVELS_MAX)];
+	tw_wheel_set_recent(wheel, level, tick, level->width);
 	return tick;
 }
 

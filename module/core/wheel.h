@@ -119,14 +119,17 @@ void tw_wheel_prepend(struct tw_wheel *wheel, struct tw_entry entry, u64 tick);
 struct tw_chunk *tw_level_extend(struct tw_wheel *wheel, struct tw_level *level,
 				 struct tw_queue *queue, u64 tick);
 
-/* The tick comes from a caller's deadline, so the index is clamped against speculation. */
-static inline struct tw_slot *tw_level_slot(const struct tw_level *level, u64 tick)
+/* The slot that is @index from the origin. That follows from a caller's deadline, so is clamped. */
+static inline struct tw_slot *tw_level_nth_slot(const struct tw_level *level, unsigned long index)
 {
-	unsigned long index = div64_u64(tick - level->origin, level->width);
-
 	if (index >= level->ring)
 		index -= level->ring;
 	return &level->slots[array_index_nospec(index, (unsigned long)level->ring)];
+}
+
+static inline struct tw_slot *tw_level_slot(const struct tw_level *level, u64 tick)
+{
+	return tw_level_nth_slot(level, div64_u64(tick - level->origin, level->width));
 }
 
 static inline u64 tw_level_slot_start(const struct tw_level *level, u64 tick)
