@@ -117,6 +117,8 @@ void tw_engine_consume(struct tw_engine *engine, const struct twheel_event *even
 		engine->fetched.timers[i]->tag = chunk->entries[i].tag;
 	if (tw_id_is_pooled(chunk->entries[0].id))
 		tw_index_prefetch(&engine->store.index, &events->key, sizeof(*events), count);
+	/* The cells get this stamp, so a swap that was begun before the event was taken fails. */
+	engine->store.stamp++;
 	for (size_t i = 0; i < count; i++) {
 		struct tw_ref ref = tw_fetched_ref(engine, i, chunk->entries[i].id);
 

@@ -190,6 +190,9 @@ static int tw_add(struct tw_engine *engine, const struct twheel_op *op, s64 offs
 		if (tw_id_is_pooled(found.ref.id))
 			tw_store_insert(&engine->store, op->key, &found);
 	}
+	/* A writer may have read this cell for an earlier timer, or for another large key. */
+	if (engine->store.has_cells)
+		tw_cell_stamp(found.ref.cell, ++engine->store.stamp);
 	if (unlikely(op->period_ns || op->flags & TW_KEEPS_PERIOD))
 		repeats = tw_add_repeat(engine, found.ref, op);
 

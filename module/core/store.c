@@ -47,17 +47,15 @@ static u32 tw_open_vacant_cells(const struct tw_store *store, u32 number)
 
 static void tw_block_open(struct tw_store *store, struct tw_block *block, u32 number)
 {
-	u32 count = tw_open_vacant_cells(store, number), i;
+	u32 count = tw_open_vacant_cells(store, number);
 	struct twheel_cell *cells = block->cells;
-	/* A writer may have read any cell of this block's last page, before it was freed. */
+	/* A writer may have read a cell of this block's last page, before it was freed. */
 	u64 stamp = ++store->stamp;
 
-	for (i = 0; i < count; i++) {
+	for (u32 i = 0; i < count; i++) {
 		tw_cell_stamp(&cells[i], stamp);
 		tw_cell_set(&cells[i], TWHEEL_CELL_VACANT);
 	}
-	for (; i < TW_BLOCK_TIMERS; i++)
-		tw_cell_stamp(&cells[i], stamp);
 }
 
 static void tw_block_join_pool(struct tw_store *store, struct tw_block *block, u32 number)
@@ -100,7 +98,7 @@ static struct tw_block *tw_block_build(struct tw_store *store, u32 number, struc
 
 	if (pooled)
 		tw_block_join_pool(store, block, number);
-	else if (store->has_cells)
+	else
 		tw_block_open(store, block, number);
 	block->complete = true;
 	return block;

@@ -107,9 +107,6 @@ static inline void tw_store_insert(struct tw_store *store, u64 key, const struct
 	if (!block->first_free)
 		list_del(&block->link);
 	WRITE_ONCE(node->key, key);
-	/* A writer may have read this cell while it was another key's. */
-	if (store->has_cells)
-		tw_cell_stamp(found->ref.cell, ++store->stamp);
 	tw_index_insert(&store->index, found->link, found->ref.id, node);
 }
 
@@ -122,10 +119,12 @@ static inline bool tw_store_open_when_vacant(const struct tw_store *store, u32 i
 static inline void tw_store_vacate(struct tw_store *store, struct tw_ref ref)
 {
 	ref.timer->tag = TW_VACANT;
-	if (likely(tw_store_open_when_vacant(store, ref.id)))
+	if (likely(tw_store_open_when_vacant(store, ref.id))) {
+		tw_cell_stamp(ref.cell, store->stamp);
 		tw_cell_set(ref.cell, TWHEEL_CELL_VACANT);
-	else if (tw_id_is_pooled(ref.id))
+	} else if (tw_id_is_pooled(ref.id)) {
 		tw_store_remove(store, tw_block_of(ref), ref.id);
+	}
 }
 
 #endif /* TW_STORE_H */

@@ -4,14 +4,11 @@
  * time, and the other side's whole move is made after each instruction in turn.
  */
 
-#include <ucontext.h>
-
-#include "util.h"
+#include "stepping.h"
 #undef ARRAY_SIZE
 
 #include "rig.h"
 
-#define TRAP_FLAG	0x100
 #define KEY		300
 /* A key in another block, whose timer keeps the log open. */
 #define ANCHOR		5000
@@ -19,38 +16,12 @@
 /* The result of a call that has not been made. */
 #define NOT_YET		(-100)
 
-static long steps_left;
-static void (*interloper)(void);
 static int result;
 
-static void on_step(int signal, siginfo_t *info, void *context)
+static bool race(void (*stepped)(void), void (*other)(void), long steps)
 {
-	if (steps_left--)
-		return;
-	((ucontext_t *)context)->uc_mcontext.gregs[REG_EFL] &= ~TRAP_FLAG;
-	interloper();
-}
-
-static noinline void set_flags(unsigned long set, unsigned long clear)
-{
-	__builtin_ia32_writeeflags_u64((__builtin_ia32_readeflags_u64() | set) & ~clear);
-}
-
-/* Run @stepped, with @other after @steps instructions. False if it has fewer. */
-static bool interleave(void (*stepped)(void), void (*other)(void), long steps)
-{
-	sigaction(SIGTRAP, &(struct sigaction){ .sa_sigaction = on_step, .sa_flags = SA_SIGINFO },
-		  NULL);
-	steps_left = steps;
-	interloper = other;
 	result = NOT_YET;
-	set_flags(TRAP_FLAG, 0);
-	stepped();
-	set_flags(0, TRAP_FLAG);
-	if (steps_left < 0)
-		return true;
-	other();
-	return false;
+	return interleave(stepped, other, steps);
 }
 
 static int ioctl_add(u64 key, s64 deadline)
@@ -121,15 +92,13 @@ static void free_the_page(void)
 	tw_driver_reclaim(&rig.engine, 1);
 }
 
-#define for_each_step(steps, more)	for (long steps = 0, more = true; more; steps++)
-
 static const char *first_add_against(void (*engine_move)(void))
 {
 	int by_cell = 0;
 
 	for_each_step(steps, more) {
 		open_rig();
-		more = interleave(add_small, engine_move, steps);
+		more = race(add_small, engine_move, steps);
 		by_cell += result == 0;
 		if (!fires_on_time(KEY, 0))
 			return "a timer was lost, or came late";
@@ -161,7 +130,7 @@ static void remake_the_page_and_the_timer(void)
 	ioctl_add(KEY, HOUR);
 }
 
-/* Under max_timers vacant cells stay closed, but they need their stamps all the same. */
+/* Under max_timers a new page leaves its cells closed, and it is the add that stamps them. */
 TEST(a_page_is_freed_and_made_again_under_a_move_to_earlier)
 {
 	for_each_step(steps, more) {
@@ -169,7 +138,7 @@ TEST(a_page_is_freed_and_made_again_under_a_move_to_earlier)
 
 		rig_open((struct twheel_settings){ .max_timers = 10 });
 		ASSERT_EQ(0, ioctl_add(KEY, HOUR));
-		more = interleave(add_small, remake_the_page_and_the_timer, steps);
+		more = race(add_small, remake_the_page_and_the_timer, steps);
 		ASSERT_TRUE(tw_driver_query(&rig.engine, &entry, 0));
 		if (entry.deadline == DUE)
 			REQUIRE(fires_on_time(KEY, 1));
@@ -183,7 +152,7 @@ TEST(a_drain_overtakes_a_move_to_earlier)
 		for_each_step(steps, more) {
 			open_rig();
 			ASSERT_EQ(0, ioctl_add(key, HOUR));
-			more = interleave(key == KEY ? add_small : add_large, drain, steps);
+			more = race(key == KEY ? add_small : add_large, drain, steps);
 			ASSERT_TRUE(fires_on_time(key, 1));
 			rig_close();
 		}
@@ -194,7 +163,7 @@ TEST(a_first_add_comes_during_an_advance)
 {
 	for_each_step(steps, more) {
 		open_rig();
-		more = interleave(pass_the_deadline, add_small, steps);
+		more = race(pass_the_deadline, add_small, steps);
 		ASSERT_TRUE(fires_on_time(KEY, 0));
 		rig_close();
 	}
@@ -209,7 +178,7 @@ TEST(a_first_add_comes_while_its_page_is_being_freed)
 		open_rig();
 		rig.engine.reclaim.block = KEY / TW_BLOCK_TIMERS;
 		rig.engine.reclaim.busy_blocks_left = 1;
-		more = interleave(free_the_page, add_small, steps);
+		more = race(free_the_page, add_small, steps);
 		*(result ? &freed : &kept) += 1;
 		ASSERT_TRUE(fires_on_time(KEY, 0));
 		rig_close();
@@ -233,7 +202,7 @@ TEST(a_drain_meets_one_cell_twice)
 	for (long steps = 0, more = true; more; steps += 3) {
 		open_rig();
 		load_and_log();
-		more = interleave(drain, load_and_log, steps);
+		more = race(drain, load_and_log, steps);
 		if (result == NOT_YET)
 			result = tw_cell_arm_logged(rig.handle.log, &rig.handle.cells[KEY], loaded,
 						    DUE);
@@ -253,6 +222,25 @@ TEST(a_logged_cell_is_cancelled_and_armed_again)
 	add_small();
 	ASSERT_EQ(0, result);
 	ASSERT_TRUE(fires_on_time(KEY, 0));
+	rig_close();
+}
+
+/* The wall clock can step back, so that the log takes the very deadline that has expired. */
+TEST(a_swap_does_not_outlast_its_timer)
+{
+	struct tw_seen_cell seen;
+	struct twheel_event event;
+
+	rig_open((struct twheel_settings){ .clock = TWHEEL_CLOCK_REALTIME });
+	ASSERT_EQ(0, ioctl_add(KEY, DUE));
+	ASSERT_TRUE(tw_small_see(&rig.handle, KEY, &seen));
+	rig_set_time(DUE);
+	ASSERT_EQ(1, rig_take(&event, 1));
+	rig_set_time(0);
+	tw_driver_run_locked(&rig.engine);
+	tw_engine_open_log(&rig.engine, 0);
+	ASSERT_EQ(0, rig_add_at(KEY, DUE));
+	ASSERT_EQ(TW_ASK_ENGINE, tw_seen_cancel(&rig.handle, &seen));
 	rig_close();
 }
 
@@ -276,8 +264,8 @@ TEST(a_large_keys_cell_passes_to_another_key)
 
 			open_rig();
 			ASSERT_EQ(0, ioctl_add(LARGE, DUE / 2));
-			more = interleave(cancels ? cancel_large : add_large,
-					  give_the_cell_to_another_key, steps);
+			more = race(cancels ? cancel_large : add_large,
+				    give_the_cell_to_another_key, steps);
 			ASSERT_TRUE(tw_driver_query(&rig.engine, &other, 0));
 			ASSERT_EQ(DUE / 2, other.deadline);
 			rig_close();
@@ -298,7 +286,7 @@ TEST(a_cancelled_timer_is_armed_again_as_the_wheel_drops_it)
 		ASSERT_EQ(0, ioctl_add(KEY, 2 * MS));
 		ASSERT_EQ(1, rig_cancel(KEY));
 		rig_set_time(2 * MS);
-		more = interleave(run_engine, add_small, steps);
+		more = race(run_engine, add_small, steps);
 		ASSERT_TRUE(fires_on_time(KEY, 0));
 		rig_close();
 	}

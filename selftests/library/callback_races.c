@@ -7,9 +7,13 @@
 
 #include "callbacks.h"
 
+#if defined(__x86_64__) && !defined(__SANITIZE_THREAD__)
+#define CAN_STEP
+#include "stepping.h"
+#endif
+
 static atomic_int locks_taken, add_error;
 static void (*before_lock)(void);
-static void (*within_fetch)(void);
 static void (*after_fetch)(void);
 static void (*after_rearm)(void);
 static _Thread_local bool is_rival;
@@ -25,6 +29,10 @@ static void run_once(void (**hook)(void))
 
 int hooked_pthread_mutex_lock(pthread_mutex_t *mutex)
 {
+#ifdef CAN_STEP
+	/* What comes in between two steps needs this lock too. */
+	stop_stepping();
+#endif
 	locks_taken++;
 	if (is_rival)
 		run_once(&before_lock);
@@ -36,11 +44,6 @@ int hooked_twheel_wait(struct twheel *wheel, struct twheel_event *events, size_t
 {
 	int count = twheel_wait(wheel, events, max, timeout_ns);
 
-	/* A wheel lets go of its lock between the batches of one wait. */
-	if (within_fetch) {
-		run_once(&within_fetch);
-		count += twheel_wait(wheel, events + count, max - count, 0);
-	}
 	run_once(&after_fetch);
 	return count;
 }
@@ -127,17 +130,20 @@ TEST_F(wheel, starting_and_cancelling_take_no_lock)
 	for (int i = 0; i < 2; i++)
 		ASSERT_EQ(0, twheel_timer_new(&timers[i], D, note, ""));
 	for (int round = 1; round <= 3; round++) {
-		locks_taken = 0;
 		for (int i = 0; i < 2; i++) {
 			int64_t period = i * HOUR;
 
+			locks_taken = 0;
 			ASSERT_EQ(0, twheel_timer_cancel(timers[i]));
 			ASSERT_EQ(0, twheel_timer_start(timers[i], 10 * SEC, period));
+			/* A key that has no cell yet needs the engine, and for that the lock. */
+			if (KEY(0) || (round == 1 && i == 0))
+				locks_taken = 0;
 			ASSERT_EQ(1, twheel_timer_start_at(timers[i], HOUR, period));
 			ASSERT_EQ(1, twheel_timer_try_cancel(timers[i]));
 			ASSERT_EQ(0, twheel_timer_start(timers[i], SEC, period));
+			ASSERT_EQ(0, atomic_load(&locks_taken));
 		}
-		ASSERT_EQ(0, atomic_load(&locks_taken));
 		ADVANCE_TO(round * SEC);
 		ASSERT_EQ(2, twheel_dispatch(D, 0));
 		ASSERT_EQ(1, twheel_timer_cancel(timers[1]));
@@ -145,8 +151,8 @@ TEST_F(wheel, starting_and_cancelling_take_no_lock)
 }
 
 /*
- * The rival is a thread that starts or cancels a timer. It is held up between its change
- * to the wheel and the dispatcher's lock, until the test lets it finish.
+ * The rival is a thread that starts or cancels a timer. It is held up just before it
+ * takes the dispatcher's lock, until the test lets it finish.
  */
 static struct {
 	pthread_t thread;
@@ -242,76 +248,107 @@ TEST_F(wheel, a_restart_during_the_fetch_withdraws_the_call)
 	ASSERT_EQ(2, twheel_dispatch(D, 0));
 }
 
-TEST_F(wheel, a_slow_start_does_not_withdraw_its_own_call)
-{
-	OPEN_MANUAL();
-	rival.timer = started(note, "t", SEC, 0);
-	rival.call = restart_for_an_hour;
-	after_fetch = launch_rival;
-	ASSERT_EQ(0, twheel_dispatch(D, 0));
-
-	started(finish_rival, NULL, HOUR - SEC, 0);
-	ADVANCE_TO(HOUR);
-	ASSERT_EQ(2, twheel_dispatch(D, 0));
-	ASSERT_EQ(1, rival.result);
-	ASSERT_EQ(0, twheel_dispatch(D, 0));
-}
-
-TEST_F(wheel, a_slow_start_does_not_repeat_its_own_call)
-{
-	OPEN_MANUAL();
-	rival.timer = started(note, "t", SEC, 0);
-	rival.call = restart_for_an_hour;
-	after_fetch = launch_rival;
-	ASSERT_EQ(0, twheel_dispatch(D, 0));
-
-	ADVANCE_TO(HOUR);
-	ASSERT_EQ(1, twheel_dispatch(D, 0));
-	finish_rival(NULL, NULL, 1);
-	ASSERT_EQ(0, twheel_dispatch(D, 0));
-}
-
-static void restart_and_expire(void)
-{
-	launch_rival();
-	CHECK_EQ(0, twheel_advance(twheel_dispatcher_wheel(dispatcher), HOUR - SEC));
-}
-
-/* One fetch gets an event of the rival's start and of the one before, and makes one call. */
-static void expire_twice(int64_t period)
-{
-	rival.timer = started(note, "t", SEC, period);
-	rival.period = period;
-	rival.call = restart_for_an_hour;
-	within_fetch = restart_and_expire;
-	CHECK_EQ(0, twheel_advance(twheel_dispatcher_wheel(dispatcher), SEC));
-	CHECK_EQ(1, twheel_dispatch(dispatcher, 0));
-}
-
-TEST_F(wheel, a_timer_expires_twice_within_a_fetch)
-{
-	OPEN_MANUAL();
-	expire_twice(0);
-	finish_rival(NULL, NULL, 1);
-	ASSERT_EQ(1, rival.result);
-	ASSERT_EQ(0, twheel_dispatch(D, 0));
-
-	locks_taken = 0;
-	ASSERT_EQ(0, twheel_timer_start(rival.timer, SEC, 0));
-	ASSERT_EQ(0, atomic_load(&locks_taken));
-}
-
-TEST_F(wheel, a_periodic_timer_that_expires_twice_keeps_the_later_phase)
-{
-	OPEN_MANUAL();
-	expire_twice(7 * SEC);
-	finish_rival(NULL, NULL, 1);
-	ASSERT_EQ(1, rival.result);
-	ADVANCE_TO(HOUR + 7 * SEC - 1);
-	ASSERT_EQ(0, twheel_dispatch(D, 0));
-	ADVANCE_TO(HOUR + 7 * SEC);
-	ASSERT_EQ(1, twheel_dispatch(D, 0));
-}
 #endif /* __SANITIZE_THREAD__ */
+
+#ifdef CAN_STEP
+static struct twheel_timer *contested;
+static int stepped_result, other_result;
+static struct gate first_call;
+
+static void step_through_start(void)
+{
+	stepped_result = twheel_timer_start_at(contested, HOUR, 0);
+}
+
+static void step_through_cancel(void)
+{
+	stepped_result = twheel_timer_cancel(contested);
+}
+
+/* Leave the timer's call due, behind one that the background thread is in. */
+static void start_and_fetch(void)
+{
+	started(wait_at_gate, &first_call, MS, 0);
+	other_result = twheel_timer_start(contested, 2 * MS, 0);
+	CHECK_EQ(0, twheel_advance(twheel_dispatcher_wheel(dispatcher), 2 * MS));
+	CHECK_EQ(0, twheel_dispatcher_start_thread(dispatcher));
+	sem_wait(&first_call.entered);
+}
+
+/* Returns how many calls of the timer were made. */
+static uint64_t finish_due_calls(uint64_t *total)
+{
+	uint64_t count;
+
+	sem_post(&first_call.opened);
+	CHECK_EQ(0, twheel_dispatcher_stop_thread(dispatcher));
+	twheel_dispatch(dispatcher, 0);
+	count = *total;
+	*total = 0;
+	return count;
+}
+
+TEST_F(wheel, a_start_at_any_step_meets_a_fetch)
+{
+	struct twheel_stats stats;
+	uint64_t total = 0;
+
+	OPEN_MANUAL();
+	gate_init(&first_call);
+	contested = started(add_up, &total, 0, 0);
+	ASSERT_EQ(1, twheel_dispatch(D, 0));
+	total = 0;
+	for_each_step(steps, more) {
+		more = interleave(step_through_start, start_and_fetch, steps);
+		/* Whichever start came second found the first pending, and ended it. */
+		ASSERT_EQ(1, stepped_result + other_result);
+		ASSERT_EQ(other_result, finish_due_calls(&total));
+		ASSERT_EQ(stepped_result, twheel_timer_cancel(contested));
+		/* Counting ends the cancelled timer, so the next start is a first one again. */
+		ASSERT_EQ(0, twheel_get_stats(W, &stats));
+	}
+}
+
+TEST_F(wheel, a_cancel_at_any_step_meets_a_fetch)
+{
+	uint64_t total = 0;
+
+	OPEN_MANUAL();
+	gate_init(&first_call);
+	ASSERT_EQ(0, twheel_timer_new(&contested, D, add_up, &total));
+	for_each_step(steps, more) {
+		ASSERT_EQ(0, twheel_timer_start_at(contested, HOUR, 0));
+		more = interleave(step_through_cancel, start_and_fetch, steps);
+		ASSERT_EQ(1, stepped_result);
+		ASSERT_EQ(!other_result, finish_due_calls(&total));
+	}
+}
+
+static void restart_with_a_period(void)
+{
+	CHECK_EQ(1, twheel_timer_start_at(contested, SEC, HOUR));
+}
+
+/* The other start leaves the cell's word as it was. */
+TEST_F(wheel, a_start_at_any_step_meets_a_change_of_period)
+{
+	for_each_step(steps, more) {
+		uint64_t total = 0;
+
+		OPEN_MANUAL();
+		contested = started(add_up, &total, SEC, 0);
+		more = interleave(step_through_start, restart_with_a_period, steps);
+		ADVANCE_TO(SEC);
+		if (!twheel_dispatch(D, 0)) {
+			ADVANCE_TO(HOUR);
+			ASSERT_EQ(1, twheel_dispatch(D, 0));
+			ASSERT_EQ(0, twheel_timer_cancel(contested));
+		}
+		twheel_dispatcher_close(D);
+		D = NULL;
+		W = NULL;
+	}
+}
+#endif /* CAN_STEP */
 
 TEST_HARNESS_MAIN

@@ -103,7 +103,7 @@ TEST_F(wheel, cancel_waits_for_a_callback_that_restarts_itself)
 		ASSERT_EQ(0, twheel_dispatcher_start_thread(D));
 		ASSERT_EQ(-EALREADY, twheel_dispatcher_start_thread(D));
 		sem_wait(&slow.entered);
-		ASSERT_LE(0, twheel_timer_cancel(timer));
+		ASSERT_EQ(1, twheel_timer_cancel(timer));
 		ASSERT_EQ(0, atomic_load(&slow.inside));
 		calls_at_cancel = slow.calls;
 		sleep_ns(50 * MS);
@@ -488,6 +488,55 @@ TEST_F(wheel, each_start_ends_exactly_once)
 	}
 	withdrawn += twheel_timer_cancel(timer);
 	ASSERT_EQ(starts, ran + withdrawn);
+}
+
+#define SHARED_TIMERS	64
+
+static struct twheel_timer *shared_timers[SHARED_TIMERS];
+/* For each, its starts less its calls and the starts and cancels that found it pending. */
+static atomic_long open_starts[SHARED_TIMERS];
+
+static void end_start(struct twheel_timer *timer, void *open, uint64_t count)
+{
+	atomic_fetch_sub((atomic_long *)open, 1);
+}
+
+static void *start_and_cancel(void *seed)
+{
+	struct random random = random_seeded((uintptr_t)seed);
+
+	for (long step = 0; step < scaled(100000); step++) {
+		size_t i = random_below(&random, SHARED_TIMERS);
+		int64_t delay = 1 + random_below(&random, 30 * US);
+
+		if (step % 8)
+			open_starts[i] += 1 - twheel_timer_start(shared_timers[i], delay, 0);
+		else
+			open_starts[i] -= twheel_timer_cancel(shared_timers[i]);
+		if (step % 256 == 0)
+			sleep_ns(10 * US);
+	}
+	return NULL;
+}
+
+/* There are more timers than one hold of the wheel's lock hands over. */
+TEST_F(wheel, each_start_ends_exactly_once_when_threads_share_timers)
+{
+	pthread_t threads[2];
+
+	OPEN_DISPATCHER(.tick_ns = 10 * US);
+	for (int i = 0; i < SHARED_TIMERS; i++)
+		REQUIRE_EQ(0, twheel_timer_new(&shared_timers[i], D, end_start, &open_starts[i]));
+	ASSERT_EQ(0, twheel_dispatcher_start_thread(D));
+	for (uintptr_t i = 0; i < ARRAY_SIZE(threads); i++)
+		REQUIRE_EQ(0, pthread_create(&threads[i], NULL, start_and_cancel, (void *)i));
+	for (int i = 0; i < ARRAY_SIZE(threads); i++)
+		pthread_join(threads[i], NULL);
+	for (int i = 0; i < SHARED_TIMERS; i++) {
+		int was_pending = twheel_timer_cancel(shared_timers[i]);
+
+		ASSERT_EQ(was_pending, atomic_load(&open_starts[i]));
+	}
 }
 
 TEST_HARNESS_MAIN

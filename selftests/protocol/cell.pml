@@ -223,6 +223,9 @@ inline reopen_cell()
 inline end_timer()
 {
 	filed = NO_TIMER; owner = NO_KEY; seen = 0;
+#ifndef POOL
+	if :: new_stamp() :: true fi;	/* the stamp is sure to change only if there was an event */
+#endif
 	word = WORD_WITH_NO_TIMER
 }
 
@@ -391,14 +394,15 @@ inline add()
 	if
 	:: filed == NO_TIMER ->		/* tw_store_insert() */
 		atomic { pick(owner, 1, 2); node_key = owner }
-#ifndef FAULT_NO_STAMP_FOR_NEW_KEY
-		atomic { new_stamp() }
-#endif
 	:: else
 	fi;
 #endif
 	if
-	:: atomic { pick(filed, now + 1, TICKS); promised = filed; word = armed_for(filed); seen = 0 }
+	:: now < TICKS ->
+#ifndef FAULT_NO_STAMP_FOR_NEW_KEY
+		atomic { new_stamp() }
+#endif
+		atomic { pick(filed, now + 1, TICKS); promised = filed; word = armed_for(filed); seen = 0 }
 	:: atomic { is_open(seen) -> reopen_cell() }	/* a condition did not hold */
 	fi
 }

@@ -484,7 +484,8 @@ struct twheel_name_args {
  * @word: A deadline << TWHEEL_CELL_SHIFT, with TWHEEL_CELL_ARMED and
  *	TWHEEL_CELL_OPEN. Times in the mapping are the host's: see time_offset.
  * @stamp: Only the kernel changes it, and never to a value that it has had
- *	while the cell was open.
+ *	while the cell was open. It changes when the cell is drained from the log,
+ *	when an ioctl adds its timer, and before it opens again after an event.
  *
  * Anyone may raise the deadline of an open cell. To lower it, log the cell first.
  * So to make a one-shot timer with a deadline in [0, TWHEEL_TIME_MAX - 1), read

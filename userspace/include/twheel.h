@@ -524,9 +524,8 @@ int twheel_timer_new(struct twheel_timer **timer, struct twheel_dispatcher *disp
  * @period_ns: Zero for one call, else the time between calls.
  *
  * Timers started once with equal delays run in the order started. A start needs a
- * system call only when twheel_add() would. It takes the dispatcher's lock only if a
- * callback is due or running, the period changes, the delay is not positive or is
- * TWHEEL_NEVER, or the wheel has max_timers.
+ * system call only when twheel_add() would, or when it changes the period. It takes
+ * the dispatcher's lock only then, or if a callback is due or running.
  *
  * Return: 1 if it was pending, 0 if not; -EINVAL for a negative period; -ENOSPC
  * past max_timers.
@@ -552,9 +551,9 @@ int twheel_timer_start_at(struct twheel_timer *timer, int64_t deadline_ns, int64
  * After this returns the callback does not start. If it is running on another
  * thread, this waits for it, so its argument can then be freed; hold no lock that
  * the callback takes, or else use twheel_timer_try_cancel(). It takes the
- * dispatcher's lock only if a callback is due or running.
+ * dispatcher's lock only if a callback is due or running, or it needs a system call.
  *
- * Return: 1 if it was pending, 0 if not.
+ * Return: 1 if it was pending, 0 if not. After a wait, that is as the callback left it.
  */
 int twheel_timer_cancel(struct twheel_timer *timer);
 

@@ -23,6 +23,13 @@ enum tw_add_mode {
 	TW_ADD_IN_ORDER,	/* go behind earlier adds, even if the cell is still filed */
 };
 
+/* A key's cell, with its number and what it held when it was read. */
+struct tw_seen_cell {
+	struct twheel_cell *cell;
+	size_t number;
+	struct twheel_cell old;
+};
+
 #ifdef __GCC_HAVE_SYNC_COMPARE_AND_SWAP_16
 #define TW_HAVE_PAIR_SWAP	true
 
@@ -225,104 +232,123 @@ static inline struct twheel_cell *tw_large_cell(const struct twheel *wheel, size
 }
 
 /*
- * Find a large key's cell and read it into @old. Returns its number, or 0.
+ * Find a large key's cell and read it. False if it was not found.
  *
  * The cell may pass to another key at any moment. So it is read before its key is
  * checked, and a swap that also checks the stamp cannot then hit another key's timer.
  */
-static __always_inline size_t tw_large_load(const struct twheel *wheel, u64 key,
-					    struct twheel_cell *old)
+static __always_inline bool tw_large_see(const struct twheel *wheel, u64 key,
+					 struct tw_seen_cell *seen)
 {
 	u64 hash;
 	const u32 *link = tw_large_bucket(wheel, key, &hash);
 	const struct twheel_node *node;
-	size_t number;
 
 	if (!link)
-		return 0;
+		return false;
 	/* Once the hash's bits have run out, the search has been misled by a change. */
-	for (hash |= 1ULL << 63; (number = READ_ONCE(*link)) && hash; hash >>= 1) {
-		node = tw_large_node(wheel, number);
-		*old = tw_cell_load(tw_large_cell(wheel, number));
+	for (hash |= 1ULL << 63; (seen->number = READ_ONCE(*link)) && hash; hash >>= 1) {
+		node = tw_large_node(wheel, seen->number);
+		seen->cell = tw_large_cell(wheel, seen->number);
+		seen->old = tw_cell_load(seen->cell);
 		if (READ_ONCE(node->key) == key)
-			return number;
+			return true;
 		link = &node->child[hash & 1];
 	}
-	return 0;
+	return false;
+}
+
+static inline bool tw_small_see(const struct twheel *wheel, u64 key, struct tw_seen_cell *seen)
+{
+	if (unlikely(key >= wheel->cell_keys))
+		return false;
+	*seen = (struct tw_seen_cell){ &wheel->cells[key], key, tw_cell_load(&wheel->cells[key]) };
+	return true;
+}
+
+static __always_inline bool tw_cell_see(const struct twheel *wheel, u64 key,
+					struct tw_seen_cell *seen)
+{
+	return tw_small_see(wheel, key, seen) || tw_large_see(wheel, key, seen);
+}
+
+/* Move a cell later, unless even its stamp has changed. Returns TW_RETRY if another way may work. */
+static inline int tw_seen_postpone(const struct twheel *wheel, const struct tw_seen_cell *seen,
+				   s64 deadline)
+{
+	u64 old = seen->old.word;
+
+	if (!tw_cell_time(wheel, &deadline))
+		return TW_ASK_ENGINE;
+	if (likely(old & TWHEEL_CELL_OPEN && tw_word_armed(deadline) >= old &&
+		   tw_cell_swap_pair(seen->cell, seen->old, tw_word_armed(deadline))))
+		return tw_word_is_armed(old);
+	return TW_RETRY;
+}
+
+/* Likewise, cancel. */
+static inline int tw_seen_cancel(const struct twheel *wheel, const struct tw_seen_cell *seen)
+{
+	int result = tw_cell_check_cancel(wheel, seen->old.word);
+
+	if (result != TW_RETRY)
+		return result;
+	if (!tw_cell_swap_pair(seen->cell, seen->old, seen->old.word - TWHEEL_CELL_ARMED))
+		return TW_ASK_ENGINE;
+	return 1;
+}
+
+/* One try at any add, for a @deadline from tw_cell_time(). */
+static inline int tw_seen_add(const struct twheel *wheel, const struct tw_seen_cell *seen,
+			      s64 deadline, enum tw_add_mode mode)
+{
+	u64 old = seen->old.word, word = tw_word_armed(deadline);
+	bool in_order = mode == TW_ADD_IN_ORDER || old == TWHEEL_CELL_VACANT;
+
+	if (!(old & TWHEEL_CELL_OPEN) || (mode == TW_ADD_IF_PENDING && !tw_word_is_armed(old)))
+		return TW_ASK_ENGINE;
+	if (word >= old && !in_order) {
+		if (TW_HAVE_PAIR_SWAP ? tw_cell_swap_pair(seen->cell, seen->old, word) :
+					tw_cell_swap(seen->cell, old, word))
+			return tw_word_is_armed(old);
+		return TW_RETRY;
+	}
+	if (!TW_HAVE_PAIR_SWAP || !tw_log_append(wheel->log, tw_log_entry(seen->number, in_order)))
+		return TW_ASK_ENGINE;
+	return tw_cell_arm_logged(wheel->log, seen->cell, seen->old, deadline);
 }
 
 /* One try at moving a large key later. Returns TW_RETRY if the key has a cell. */
 static __always_inline int tw_large_postpone(const struct twheel *wheel, u64 key, s64 deadline)
 {
-	struct twheel_cell old;
-	size_t number = tw_large_load(wheel, key, &old);
+	struct tw_seen_cell seen;
 
-	if (!number || !tw_cell_time(wheel, &deadline))
-		return TW_ASK_ENGINE;
-	if (likely(old.word & TWHEEL_CELL_OPEN && tw_word_armed(deadline) >= old.word &&
-		   tw_cell_swap_pair(tw_large_cell(wheel, number), old, tw_word_armed(deadline))))
-		return tw_word_is_armed(old.word);
-	return TW_RETRY;
-}
-
-/* One try at any add, for a @deadline from tw_cell_time(). */
-static inline int tw_cell_try_add(const struct twheel *wheel, u64 key, s64 deadline,
-				  enum tw_add_mode mode)
-{
-	struct twheel_cell old = {}, *cell;
-	size_t number = key;
-	bool in_order;
-
-	if (key < wheel->cell_keys) {
-		cell = &wheel->cells[key];
-		old = tw_cell_load(cell);
-	} else {
-		number = tw_large_load(wheel, key, &old);
-		if (!number)
-			return TW_ASK_ENGINE;
-		cell = tw_large_cell(wheel, number);
-	}
-	if (!(old.word & TWHEEL_CELL_OPEN) ||
-	    (mode == TW_ADD_IF_PENDING && !tw_word_is_armed(old.word)))
-		return TW_ASK_ENGINE;
-
-	in_order = mode == TW_ADD_IN_ORDER || old.word == TWHEEL_CELL_VACANT;
-	if (tw_word_armed(deadline) >= old.word && !in_order) {
-		if (TW_HAVE_PAIR_SWAP ? tw_cell_swap_pair(cell, old, tw_word_armed(deadline)) :
-					tw_cell_swap(cell, old.word, tw_word_armed(deadline)))
-			return tw_word_is_armed(old.word);
-		return TW_RETRY;
-	}
-	if (!TW_HAVE_PAIR_SWAP || !tw_log_append(wheel->log, tw_log_entry(number, in_order)))
-		return TW_ASK_ENGINE;
-	return tw_cell_arm_logged(wheel->log, cell, old, deadline);
+	return tw_large_see(wheel, key, &seen) ? tw_seen_postpone(wheel, &seen, deadline) :
+						 TW_ASK_ENGINE;
 }
 
 /* Any add with no period that a cell can do, on either size of key. */
 static inline int tw_cell_add_general(const struct twheel *wheel, u64 key, s64 deadline,
 				      enum tw_add_mode mode)
 {
+	struct tw_seen_cell seen;
 	int result;
 
 	if (!tw_cell_time(wheel, &deadline))
 		return TW_ASK_ENGINE;
 	do {
-		result = tw_cell_try_add(wheel, key, deadline, mode);
+		if (!tw_cell_see(wheel, key, &seen))
+			return TW_ASK_ENGINE;
+		result = tw_seen_add(wheel, &seen, deadline, mode);
 	} while (result == TW_RETRY);
 	return result;
 }
 
 static __always_inline int tw_large_cancel(const struct twheel *wheel, u64 key)
 {
-	struct twheel_cell old;
-	size_t number = tw_large_load(wheel, key, &old);
-	int result = number ? tw_cell_check_cancel(wheel, old.word) : TW_ASK_ENGINE;
+	struct tw_seen_cell seen;
 
-	if (result != TW_RETRY)
-		return result;
-	if (!tw_cell_swap_pair(tw_large_cell(wheel, number), old, old.word - TWHEEL_CELL_ARMED))
-		return TW_ASK_ENGINE;
-	return 1;
+	return tw_large_see(wheel, key, &seen) ? tw_seen_cancel(wheel, &seen) : TW_ASK_ENGINE;
 }
 
 #endif /* TW_LIB_CELL_H */

@@ -26,7 +26,7 @@ static int tw_engine_do(struct twheel *wheel, struct twheel_op *op)
 }
 
 /* Out of line, so that the callers' way through a cell needs no stack frame. */
-static noinline int tw_engine_add(struct twheel *wheel, u64 key, s64 time, s64 period, u16 flags)
+noinline int tw_engine_add(struct twheel *wheel, u64 key, s64 time, s64 period, u16 flags)
 {
 	struct twheel_op op = {
 		.opcode = TWHEEL_OP_ADD,
@@ -112,17 +112,14 @@ int twheel_add(struct twheel *wheel, uint64_t key, int64_t delay_ns)
 	return tw_engine_add(wheel, key, delay_ns, 0, 0);
 }
 
-/*
- * As twheel_add() or, with TWHEEL_ABSOLUTE in @flags, twheel_add_at(). But the timer goes
- * behind those added before it, even if the key's last owner left a cancelled cell.
- */
-int tw_add_in_order(struct twheel *wheel, u64 key, s64 time, u16 flags)
+/* As twheel_add() or, with TWHEEL_ABSOLUTE in @flags, twheel_add_at(). */
+int tw_add_as(struct twheel *wheel, u64 key, s64 time, u16 flags, enum tw_add_mode mode)
 {
 	int result = TW_ASK_ENGINE;
 	s64 deadline = time;
 
 	if (flags & TWHEEL_ABSOLUTE || tw_resolve_delay(wheel, &deadline))
-		result = tw_cell_add_slow(wheel, key, deadline, TW_ADD_IN_ORDER);
+		result = tw_cell_add_slow(wheel, key, deadline, mode);
 	return result >= 0 ? result : tw_engine_add(wheel, key, time, 0, flags);
 }
 

@@ -2,7 +2,6 @@
 /* Making, cancelling and freeing callback timers. */
 
 #include "callback.h"
-#include "cell.h"
 
 static struct twheel_timer *tw_callback_alloc(struct twheel_dispatcher *dispatcher)
 {
@@ -88,7 +87,7 @@ void tw_callback_put(struct twheel_timer *timer)
 
 	if (timer->cancellers || dispatcher->running == timer || !list_empty(&timer->link))
 		return;
-	if (state & TW_NEEDS_LOCK && !dispatcher->always_lock && !timer->unreported)
+	if (state & TW_NEEDS_LOCK && !dispatcher->always_lock)
 		atomic_store_explicit(&timer->state, state & ~TW_NEEDS_LOCK, memory_order_release);
 	if (timer->freed) {
 		timer->freed = false;
@@ -101,22 +100,28 @@ static bool tw_callback_runs_elsewhere(const struct twheel_timer *timer)
 	return timer->dispatcher->running == timer && !tw_in_callback(timer->dispatcher);
 }
 
-/* Withdraw a timer, and wait until no other thread is in its callback. */
+/*
+ * Withdraw a timer once no other thread is in its callback. The dispatch does that as the
+ * call ends, or a callback that restarts its timer could keep this waiting for ever.
+ */
 static int tw_callback_withdraw_sync(struct twheel_timer *timer)
 {
 	struct twheel_dispatcher *dispatcher = timer->dispatcher;
-	int cancel_state, result = tw_callback_withdraw(timer);
+	unsigned long calls = dispatcher->calls_cancelled;
+	int cancel_state, result = 0;
 
-	while (tw_callback_runs_elsewhere(timer)) {
-		/* The caller may be a destructor, about to free the callback's argument. */
-		pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
-		timer->cancellers++;
+	if (!tw_callback_runs_elsewhere(timer))
+		return tw_callback_withdraw(timer);
+
+	if (!dispatcher->cancel_result)
+		dispatcher->cancel_result = &result;
+	/* The caller may be a destructor, about to free the callback's argument. */
+	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+	timer->cancellers++;
+	while (dispatcher->calls_cancelled == calls)
 		pthread_cond_wait(&dispatcher->changed, &dispatcher->lock);
-		timer->cancellers--;
-		pthread_setcancelstate(cancel_state, NULL);
-		/* A callback may have started the timer while the lock was dropped. */
-		tw_callback_withdraw(timer);
-	}
+	timer->cancellers--;
+	pthread_setcancelstate(cancel_state, NULL);
 	return result;
 }
 
@@ -127,44 +132,45 @@ static int tw_callback_withdraw_nowait(struct twheel_timer *timer)
 	return tw_callback_runs_elsewhere(timer) ? -EBUSY : result;
 }
 
-/* After a cancel without the lock: must the caller now take it? */
-static inline bool tw_callback_may_be_due(const struct twheel_timer *timer,
-					  const struct twheel_dispatcher *dispatcher)
+static inline int tw_callback_cancel_seen(const struct twheel_timer *timer,
+					  const struct tw_seen_cell *seen)
 {
-	return unlikely(atomic_load(&dispatcher->fetching) ||
-			atomic_load(&timer->state) & TW_NEEDS_LOCK);
+	const struct twheel *wheel = timer->dispatcher->wheel;
+
+	return tw_callback_period_if_idle(timer) < 0 ? TW_ASK_ENGINE : tw_seen_cancel(wheel, seen);
 }
 
-/* Finish a cancel for which the cell gave @result, with @withdraw if that takes the lock. */
-static noinline int tw_callback_cancel_slow(struct twheel_timer *timer, int result,
+/* Try again with either size of key, and then call @withdraw with the lock held. */
+static noinline int tw_callback_cancel_slow(struct twheel_timer *timer,
 					    int (*withdraw)(struct twheel_timer *timer))
 {
 	struct twheel_dispatcher *dispatcher = timer->dispatcher;
-	int locked_result;
+	int result = TW_ASK_ENGINE;
+	struct tw_seen_cell seen;
 
 	if (tw_in_forked_child(dispatcher))
 		return -ECHILD;
-	if (result == TW_ASK_ENGINE)
-		result = twheel_cancel(dispatcher->wheel, timer->key);
-	if (result < 0 || !tw_callback_may_be_due(timer, dispatcher))
+	if (tw_cell_see(dispatcher->wheel, timer->key, &seen))
+		result = tw_callback_cancel_seen(timer, &seen);
+	if (result >= 0)
 		return result;
 
 	pthread_mutex_lock(&dispatcher->lock);
-	locked_result = withdraw(timer);
+	result = withdraw(timer);
 	tw_callback_put(timer);
 	pthread_mutex_unlock(&dispatcher->lock);
-	return locked_result < 0 ? locked_result : result | locked_result;
+	return result;
 }
 
 static inline int tw_callback_cancel(struct twheel_timer *timer,
 				     int (*withdraw)(struct twheel_timer *timer))
 {
-	struct twheel_dispatcher *dispatcher = timer->dispatcher;
-	int result = tw_cell_cancel(dispatcher->wheel, timer->key);
+	int result = TW_ASK_ENGINE;
+	struct tw_seen_cell seen;
 
-	if (unlikely(result == TW_ASK_ENGINE) || tw_callback_may_be_due(timer, dispatcher))
-		return tw_callback_cancel_slow(timer, result, withdraw);
-	return result;
+	if (tw_small_see(timer->dispatcher->wheel, timer->key, &seen))
+		result = tw_callback_cancel_seen(timer, &seen);
+	return likely(result >= 0) ? result : tw_callback_cancel_slow(timer, withdraw);
 }
 
 int twheel_timer_cancel(struct twheel_timer *timer)
@@ -186,7 +192,10 @@ void twheel_timer_free(struct twheel_timer *timer)
 
 	dispatcher = timer->dispatcher;
 	pthread_mutex_lock(&dispatcher->lock);
-	tw_callback_withdraw_sync(timer);
+	/* During a wait, another timer's callback may start this one again. */
+	while (tw_callback_runs_elsewhere(timer))
+		tw_callback_withdraw_sync(timer);
+	tw_callback_withdraw(timer);
 	timer->freed = true;
 	tw_callback_put(timer);
 	pthread_mutex_unlock(&dispatcher->lock);

@@ -65,9 +65,10 @@ static void tw_call_ended(struct twheel_dispatcher *dispatcher)
 	struct twheel_timer *timer = dispatcher->running;
 
 	dispatcher->running = NULL;
-	if (timer->cancellers) {
-		/* Or a callback that restarts its timer could keep them waiting for ever. */
-		tw_callback_withdraw(timer);
+	if (dispatcher->cancel_result) {
+		*dispatcher->cancel_result = tw_callback_withdraw(timer);
+		dispatcher->cancel_result = NULL;
+		dispatcher->calls_cancelled++;
 		pthread_cond_broadcast(&dispatcher->changed);
 	}
 	tw_callback_put(timer);

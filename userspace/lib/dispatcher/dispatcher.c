@@ -16,7 +16,6 @@ static void tw_dispatcher_init(struct twheel_dispatcher *dispatcher)
 	dispatcher->wheel->unshared = true;
 	tw_handle_view(&dispatcher->view, dispatcher->wheel);
 	dispatcher->always_lock = __tsan_init;
-	dispatcher->limited = dispatcher->wheel->info.settings.max_timers;
 	tw_thread_init(dispatcher);
 
 	pthread_mutex_init(&dispatcher->lock, NULL);

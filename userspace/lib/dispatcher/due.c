@@ -7,29 +7,23 @@
 /* No timer's key. Its event keeps the descriptor readable while calls are left over. */
 #define TW_LEFTOVERS_KEY	UINT64_MAX
 
-/* The condition spares a start that another thread has just made without the lock. */
 static struct twheel_op tw_rearm_op(const struct twheel_timer *timer)
 {
 	return (struct twheel_op){
 		.opcode = TWHEEL_OP_ADD,
-		.flags = TWHEEL_ABSOLUTE | TWHEEL_IF_ABSENT,
+		.flags = TWHEEL_ABSOLUTE,
 		.key = timer->key,
 		.time_ns = timer->next_deadline,
 	};
 }
 
-/* Add the due list's periodic timers again. Those that fail are tried again later. */
-static void tw_rearm_due(struct twheel_dispatcher *dispatcher)
+/* Submit the first @count of the dispatcher's rearms. Those that fail are tried again later. */
+static void tw_rearm_submit(struct twheel_dispatcher *dispatcher, int count)
 {
 	struct twheel_op *ops = dispatcher->rearms;
-	struct twheel_timer *timer;
-	int count = 0;
+	int done = twheel_submit(dispatcher->wheel, ops, count);
 
-	list_for_each_entry(timer, &dispatcher->due, link)
-		if (timer->unarmed)
-			ops[count++] = tw_rearm_op(timer);
-	count = twheel_submit(dispatcher->wheel, ops, count);
-	for (int i = 0; i < count; i++)
+	for (int i = 0; i < done; i++)
 		dispatcher->timers[ops[i].key]->unarmed = ops[i].result < 0;
 }
 
@@ -44,9 +38,6 @@ static int tw_rearm_retry(struct twheel_dispatcher *dispatcher)
 		int result = twheel_apply(dispatcher->wheel, &op);
 
 		link = link->next;
-		/* A thread has started it, and is about to take it off the list. */
-		if (result == -EEXIST)
-			continue;
 		if (result < 0)
 			return result;
 		tw_callback_unlink(timer);
@@ -66,7 +57,7 @@ static s64 tw_last_tick(const struct twheel *wheel)
 static void tw_due_add_events(struct twheel_dispatcher *dispatcher, int count)
 {
 	s64 last_tick = 0;
-	bool periodic = false;
+	int rearms = 0;
 
 	for (const struct twheel_event *event = dispatcher->events; count--; event++) {
 		struct twheel_timer *timer;
@@ -77,23 +68,20 @@ static void tw_due_add_events(struct twheel_dispatcher *dispatcher, int count)
 		timer = dispatcher->timers[event->key];
 		period = tw_callback_period(timer);
 		tw_callback_set_period(timer, period);
-		/* This event is of a start that has not got the lock yet: see state.h. */
-		if (unlikely(!list_empty(&timer->link)))
-			timer->unreported += tw_callback_unlink(timer);
 		list_add_tail(&timer->link, &dispatcher->due);
 		timer->count = 1;
 
 		if (!period)
 			continue;
-		if (!periodic)
+		if (!rearms)
 			last_tick = tw_last_tick(dispatcher->wheel);
-		periodic = true;
 		timer->count = tw_periods_due(event->deadline, period, last_tick);
 		timer->next_deadline = tw_period_after(event->deadline, period, timer->count);
 		timer->unarmed = true;
+		dispatcher->rearms[rearms++] = tw_rearm_op(timer);
 	}
-	if (periodic)
-		tw_rearm_due(dispatcher);
+	if (rearms)
+		tw_rearm_submit(dispatcher, rearms);
 }
 
 /* With no timeout to wait for, twheel_wait() is not a cancellation point. */

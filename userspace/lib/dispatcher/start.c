@@ -2,13 +2,14 @@
 /* Starting and restarting callback timers. */
 
 #include "callback.h"
-#include "cell.h"
 #include "timers.h"
 
 /* @flags is TWHEEL_ABSOLUTE if @time is a deadline, or zero if it is a delay. */
-static int tw_start_locked(struct twheel_timer *timer, s64 time, s64 period, u16 flags)
+static int tw_start_locked(struct twheel_timer *timer, s64 time, s64 period, u16 flags,
+			   enum tw_add_mode mode)
 {
 	struct twheel_dispatcher *dispatcher = timer->dispatcher;
+	s64 old_period;
 	int result;
 
 	if (tw_in_forked_child(dispatcher))
@@ -17,14 +18,13 @@ static int tw_start_locked(struct twheel_timer *timer, s64 time, s64 period, u16
 		return -EINVAL;
 
 	pthread_mutex_lock(&dispatcher->lock);
-	/* A start on another thread that comes after this add must see the new period. */
-	atomic_fetch_or(&timer->state, TW_NEEDS_LOCK);
-	if (tw_callback_period(timer) == TW_UNSTARTED)
-		result = tw_add_in_order(dispatcher->wheel, timer->key, time, flags);
-	else if (flags & TWHEEL_ABSOLUTE)
-		result = twheel_add_at(dispatcher->wheel, timer->key, time);
-	else
-		result = twheel_add(dispatcher->wheel, timer->key, time);
+	old_period = atomic_fetch_or(&timer->state, TW_NEEDS_LOCK) & ~TW_NEEDS_LOCK;
+	if (old_period == TW_UNSTARTED)
+		result = tw_add_as(dispatcher->wheel, timer->key, time, flags, TW_ADD_IN_ORDER);
+	else if (old_period == period)
+		result = tw_add_as(dispatcher->wheel, timer->key, time, flags, mode);
+	else /* The engine's new stamp fails any start that has seen the old period. */
+		result = tw_engine_add(dispatcher->wheel, timer->key, time, 0, flags);
 	if (result >= 0) {
 		tw_callback_set_period(timer, period);
 		result |= tw_callback_unlink(timer);
@@ -34,94 +34,51 @@ static int tw_start_locked(struct twheel_timer *timer, s64 time, s64 period, u16
 	return result;
 }
 
-static bool tw_wheel_has_deadline(const struct twheel_timer *timer, s64 deadline)
+/* Any start that the cell alone can do. */
+static int tw_start_unlocked(const struct twheel_timer *timer, s64 deadline, s64 period,
+			     enum tw_add_mode mode)
 {
-	struct twheel_entry entry;
+	const struct twheel *wheel = timer->dispatcher->wheel;
+	struct tw_seen_cell seen;
+	int result;
 
-	return twheel_query(timer->dispatcher->wheel, timer->key, &entry) == 1 &&
-	       entry.deadline == deadline;
-}
-
-/*
- * An add without the lock has overlapped a fetch, or a start with another period.
- *
- * If the wheel still has @deadline, this start is the latest: a due call is from an
- * earlier one, and is withdrawn. Otherwise the timer has expired or been changed since,
- * and is left alone. Adding it again here could run the callback twice for one start.
- */
-static noinline int tw_start_resolve(struct twheel_timer *timer, s64 deadline, s64 period,
-				     int was_pending)
-{
-	struct twheel_dispatcher *dispatcher = timer->dispatcher;
-
-	pthread_mutex_lock(&dispatcher->lock);
-	if (!list_empty(&timer->link) || tw_callback_period(timer) != period) {
-		atomic_fetch_or(&timer->state, TW_NEEDS_LOCK);
-		if (tw_wheel_has_deadline(timer, deadline)) {
-			tw_callback_set_period(timer, period);
-			was_pending |= tw_callback_unlink(timer);
-		}
-	}
-	if (!was_pending && timer->unreported) {
-		timer->unreported--;
-		was_pending = 1;
-	}
-	tw_callback_put(timer);
-	pthread_mutex_unlock(&dispatcher->lock);
-	return was_pending;
-}
-
-/* What follows every successful add that was made without the lock. */
-static inline int tw_start_finish(struct twheel_timer *timer,
-				  const struct twheel_dispatcher *dispatcher, s64 deadline,
-				  s64 period, int was_pending)
-{
-	if (unlikely(atomic_load(&dispatcher->fetching) || atomic_load(&timer->state) != period))
-		return tw_start_resolve(timer, deadline, period, was_pending);
-	return was_pending;
-}
-
-/*
- * Under max_timers, an add without the lock could take the room that a periodic timer
- * gives up while it is fetched. And tw_start_resolve() can recognize only a deadline
- * that the wheel keeps as it is given.
- */
-static bool tw_start_needs_lock(const struct twheel_dispatcher *dispatcher, s64 deadline)
-{
-	return dispatcher->limited || deadline < 0 || deadline > TWHEEL_TIME_MAX;
+	if (!tw_cell_time(wheel, &deadline))
+		return TW_ASK_ENGINE;
+	do {
+		if (!tw_cell_see(wheel, timer->key, &seen) ||
+		    tw_callback_period_if_idle(timer) != period)
+			return TW_ASK_ENGINE;
+		result = tw_seen_add(wheel, &seen, deadline, mode);
+	} while (result == TW_RETRY);
+	return result;
 }
 
 static noinline int tw_start_slow(struct twheel_timer *timer, s64 deadline, s64 period)
 {
-	struct twheel_dispatcher *dispatcher = timer->dispatcher;
 	long long state = atomic_load(&timer->state);
-	int result;
+	enum tw_add_mode mode = TW_ADD_PLAIN;
+	int result = TW_ASK_ENGINE;
 
-	if (period < 0 || tw_start_needs_lock(dispatcher, deadline))
-		return tw_start_locked(timer, deadline, period, TWHEEL_ABSOLUTE);
-
-	if (state == TW_UNSTARTED && atomic_compare_exchange_strong(&timer->state, &state, period))
-		result = tw_add_in_order(dispatcher->wheel, timer->key, deadline, TWHEEL_ABSOLUTE);
-	else if (state == period)
-		result = twheel_add_at(dispatcher->wheel, timer->key, deadline);
-	else
-		return tw_start_locked(timer, deadline, period, TWHEEL_ABSOLUTE);
-	return result < 0 ? result : tw_start_finish(timer, dispatcher, deadline, period, result);
+	if (period >= 0) {
+		/* The key's last owner may have left a cancelled cell, filed ahead of others. */
+		if (state == TW_UNSTARTED &&
+		    atomic_compare_exchange_strong(&timer->state, &state, period))
+			mode = TW_ADD_IN_ORDER;
+		result = tw_start_unlocked(timer, deadline, period, mode);
+	}
+	return result >= 0 ? result : tw_start_locked(timer, deadline, period, TWHEEL_ABSOLUTE, mode);
 }
 
 int twheel_timer_start_at(struct twheel_timer *timer, int64_t deadline_ns, int64_t period_ns)
 {
-	struct twheel_dispatcher *dispatcher = timer->dispatcher;
-	int result;
+	const struct twheel *wheel = timer->dispatcher->wheel;
+	int result = TW_ASK_ENGINE;
+	struct tw_seen_cell seen;
 
-	if (unlikely(period_ns < 0 || atomic_load(&timer->state) != period_ns ||
-		     timer->key >= dispatcher->wheel->cell_keys))
-		return tw_start_slow(timer, deadline_ns, period_ns);
-
-	result = tw_small_postpone(dispatcher->wheel, timer->key, deadline_ns);
-	if (unlikely(result < 0))
-		return tw_start_slow(timer, deadline_ns, period_ns);
-	return tw_start_finish(timer, dispatcher, deadline_ns, period_ns, result);
+	if (likely(period_ns >= 0 && tw_small_see(wheel, timer->key, &seen) &&
+		   tw_callback_period_if_idle(timer) == period_ns))
+		result = tw_seen_postpone(wheel, &seen, deadline_ns);
+	return likely(result >= 0) ? result : tw_start_slow(timer, deadline_ns, period_ns);
 }
 
 int twheel_timer_start(struct twheel_timer *timer, int64_t delay_ns, int64_t period_ns)
@@ -130,7 +87,7 @@ int twheel_timer_start(struct twheel_timer *timer, int64_t delay_ns, int64_t per
 
 	/* That is due at once, whereas a deadline of now would wait for the next tick. */
 	if (delay_ns <= 0)
-		return tw_start_locked(timer, delay_ns, period_ns, 0);
+		return tw_start_locked(timer, delay_ns, period_ns, 0, TW_ADD_PLAIN);
 
 	deadline = tw_deadline(twheel_now(timer->dispatcher->wheel), delay_ns);
 	return twheel_timer_start_at(timer, deadline, period_ns);

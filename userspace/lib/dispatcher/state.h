@@ -7,21 +7,18 @@
  * one is added again when its event is fetched.
  *
  * Events are fetched under the dispatcher's lock and become a list of due calls. A start
- * or a cancel changes the wheel without that lock, and only then checks whether there
- * may be a call to withdraw or to wait for:
+ * or a cancel needs that lock too, unless it is one swap of a cell whose timer has no call
+ * that is due or running:
  *
  *	dispatch				start or cancel
  *	--------				---------------
- *	dispatcher->fetching = true		change the timer in the wheel
+ *	dispatcher->fetching = true		read the cell
  *	take the timer's event			read dispatcher->fetching
  *	set TW_NEEDS_LOCK in timer->state	read timer->state
- *	dispatcher->fetching = false		if either flag is set, take the lock
+ *	dispatcher->fetching = false		if neither flag is set, swap all of the cell
  *
- * If the change comes before the event is taken, the wheel itself withdraws the event.
- * If it comes after, it finds one of the two flags set until the call has ended.
- *
- * Such a start can also expire before the fetch is over, which then gets two events for
- * one timer. The fetch withdraws the first call, and leaves it to the start to report that.
+ * If the event is taken before the cell is read, one of the flags is set until the call
+ * has ended. If it is taken after, the cell gets a new stamp and the swap fails.
  */
 #ifndef TW_DISPATCHER_STATE_H
 #define TW_DISPATCHER_STATE_H
@@ -30,7 +27,7 @@
 #include <signal.h>
 #include <stdatomic.h>
 
-#include "handle.h"
+#include "cell.h"
 
 /* The most callbacks that one dispatch runs. */
 #define TW_DISPATCH_BATCH	256
@@ -53,7 +50,6 @@
  * @unarmed: It is periodic and pending, but @next_deadline is not in the wheel.
  * @freed: It becomes spare once its callback and its cancellers are done with it.
  * @cancellers: Threads that are waiting for its callback to end.
- * @unreported: Calls that a fetch has withdrawn for starts that have yet to take the lock.
  * @callback: The function.
  * @arg: Its argument.
  * @count: The number of periods that the due call stands for.
@@ -67,7 +63,6 @@ struct twheel_timer {
 	bool unarmed;
 	bool freed;
 	u16 cancellers;
-	u32 unreported;
 	twheel_callback *callback;
 	void *arg;
 	u64 count;
@@ -98,7 +93,6 @@ struct tw_thread {
  * @wheel: Not shared with anything else.
  * @fetching: Events may have left the wheel whose timers are not yet marked.
  * @always_lock: Every start and cancel takes @lock.
- * @limited: The wheel has max_timers.
  * @thread: The background thread.
  * @view: The program's handle on @wheel, which cannot change timers or take events.
  * @lock: Guards the members below. It is dropped around a callback.
@@ -113,6 +107,8 @@ struct tw_thread {
  * @dispatching: A thread is running the due callbacks. Others wait for their turn.
  * @runner: That thread.
  * @running: The timer whose callback it is in, or NULL.
+ * @cancel_result: If threads wait to cancel that timer, where the first wants its result.
+ * @calls_cancelled: Counts the calls that have ended with such threads waiting.
  * @events: Room for one fetch.
  * @rearms: Room for the adds of its periodic timers.
  */
@@ -120,7 +116,6 @@ struct twheel_dispatcher {
 	struct twheel *wheel;
 	atomic_bool fetching;
 	bool always_lock;
-	bool limited;
 	struct tw_thread thread;
 	struct twheel view;
 
@@ -135,6 +130,8 @@ struct twheel_dispatcher {
 	bool dispatching;
 	pthread_t runner;
 	struct twheel_timer *running;
+	int *cancel_result;
+	unsigned long calls_cancelled;
 	struct twheel_event events[TW_DISPATCH_BATCH];
 	struct twheel_op rearms[TW_DISPATCH_BATCH];
 };
@@ -153,6 +150,14 @@ static inline void tw_callback_set_period(struct twheel_timer *timer, s64 period
 static inline s64 tw_callback_period(const struct twheel_timer *timer)
 {
 	return atomic_load(&timer->state) & ~TW_NEEDS_LOCK;
+}
+
+/* For a start or a cancel that has read the cell: the timer's period, or a negative number. */
+static inline s64 tw_callback_period_if_idle(const struct twheel_timer *timer)
+{
+	if (!TW_HAVE_PAIR_SWAP || unlikely(atomic_load(&timer->dispatcher->fetching)))
+		return TW_NEEDS_LOCK;
+	return atomic_load(&timer->state);
 }
 
 /* A forked child must not take the locks: a thread that it lacks may hold them. */
