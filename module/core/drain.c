@@ -53,11 +53,12 @@ static size_t tw_drain_stamp(struct tw_engine *engine, u32 *slots)
 }
 
 /*
- * A cancelled cell is filed like an armed one, since it can be armed again for its
- * deadline with no new entry in the log.
+ * File timer @i of the batch. A cancelled cell is filed like an armed one, since it can be
+ * armed again for its deadline with no new entry in the log.
  */
-static void tw_drain_cell(struct tw_engine *engine, struct tw_ref ref, u32 slot, s64 soonest)
+static void tw_drain_cell(struct tw_engine *engine, size_t i, u32 slot, s64 soonest)
 {
+	struct tw_ref ref = tw_fetched_ref(engine, i, tw_log_cell(slot));
 	u64 word = tw_cell_read(ref.cell);
 	s64 deadline = tw_word_deadline(word);
 
@@ -94,8 +95,7 @@ unsigned int tw_drain_entries(struct tw_engine *engine)
 		count = tw_drain_stamp(engine, slots);
 		smp_mb(); /* see the top of the file */
 		for (size_t i = 0; i < count; i++)
-			tw_drain_cell(engine, tw_fetched_ref(engine, i, tw_log_cell(slots[i])), slots[i],
-				      soonest);
+			tw_drain_cell(engine, i, slots[i], soonest);
 	} while (log->head - head == TW_FETCH_MAX && tw_log_has_entry(log));
 	drained -= log->offered;
 

@@ -41,6 +41,7 @@ struct tw_reclaim {
 
 /* The most timers that are looked up together: a chunk's, or a batch of the log's. */
 #define TW_FETCH_MAX	32u
+static_assert(TW_CHUNK_ENTRIES <= TW_FETCH_MAX, "a chunk is fetched whole");
 
 /* What tw_fetch() last looked up. On the stack, a hardened kernel would zero it each time. */
 struct tw_fetched {

@@ -90,7 +90,13 @@ static inline struct tw_cascade tw_cascade_begin(struct tw_level *level, u32 cou
 	u64 start = tw_level_slot_start(level, level->earliest);
 	struct tw_level *below = level - 1;
 
-	return (struct tw_cascade){ start, below, tw_level_slot(below, start), below->ring / 2, count };
+	return (struct tw_cascade){
+		.start = start,
+		.below = below,
+		.slots = tw_level_slot(below, start),
+		.slot_count = below->ring / 2,
+		.moved = count,
+	};
 }
 
 static inline void tw_cascade_drop(struct tw_engine *engine, struct tw_cascade *cascade)
@@ -136,10 +142,11 @@ static noinline void tw_cascade_last(struct tw_engine *engine, const struct tw_c
 
 	tw_fetch(engine, chunk->entries, chunk->count);
 	tw_for_each_entry(i, chunk, order) {
-		struct tw_ref ref = tw_fetched_ref(engine, i, chunk->entries[i].id);
+		const struct tw_entry *entry = &chunk->entries[i];
+		struct tw_ref ref = tw_fetched_ref(engine, i, entry->id);
 
-		if (tw_entry_is_current(chunk->entries[i], ref) && tw_timer_visit(engine, ref))
-			tw_cascade_entry(engine, &cascade, chunk->entries[i], ref.timer->deadline, 1);
+		if (tw_entry_is_current(*entry, ref) && tw_timer_visit(engine, ref))
+			tw_cascade_entry(engine, &cascade, *entry, ref.timer->deadline, 1);
 		else
 			tw_cascade_drop(engine, &cascade);
 	}

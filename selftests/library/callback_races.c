@@ -324,6 +324,32 @@ TEST_F(wheel, a_cancel_at_any_step_meets_a_fetch)
 	}
 }
 
+static void restart_itself(struct twheel_timer *timer, void *arg, uint64_t count)
+{
+	CHECK_EQ(0, twheel_timer_start_at(timer, HOUR, 0));
+}
+
+static void make_due_calls(void)
+{
+	uint64_t unused = 0;
+
+	finish_due_calls(&unused);
+}
+
+/* The cell is vacant when the cancel begins, and armed once the call is over. */
+TEST_F(wheel, a_cancel_at_any_step_meets_a_call_that_restarts_its_timer)
+{
+	OPEN_MANUAL();
+	gate_init(&first_call);
+	ASSERT_EQ(0, twheel_timer_new(&contested, D, restart_itself, NULL));
+	for_each_step(steps, more) {
+		start_and_fetch();
+		more = interleave(step_through_cancel, make_due_calls, steps);
+		ASSERT_EQ(1, stepped_result);
+		ASSERT_EQ(0, twheel_timer_cancel(contested));
+	}
+}
+
 static void restart_with_a_period(void)
 {
 	CHECK_EQ(1, twheel_timer_start_at(contested, SEC, HOUR));

@@ -573,6 +573,9 @@ int twheel_timer_try_cancel(struct twheel_timer *timer);
 /**
  * twheel_timer_free() - cancel a callback timer and free it
  * @timer: NULL, or the timer. It waits as twheel_timer_cancel() does.
+ *
+ * As with free(), no other thread may go on to use the timer. So do not cancel one
+ * from another thread if its callback frees it.
  */
 void twheel_timer_free(struct twheel_timer *timer);
 

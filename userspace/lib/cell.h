@@ -272,7 +272,7 @@ static __always_inline bool tw_cell_see(const struct twheel *wheel, u64 key,
 	return tw_small_see(wheel, key, seen) || tw_large_see(wheel, key, seen);
 }
 
-/* Move a cell later, unless even its stamp has changed. Returns TW_RETRY if another way may work. */
+/* Move a cell later, if its word and stamp are as seen. TW_RETRY if another way may work. */
 static inline int tw_seen_postpone(const struct twheel *wheel, const struct tw_seen_cell *seen,
 				   s64 deadline)
 {

@@ -136,8 +136,15 @@ static inline int tw_callback_cancel_seen(const struct twheel_timer *timer,
 					  const struct tw_seen_cell *seen)
 {
 	const struct twheel *wheel = timer->dispatcher->wheel;
+	int result;
 
-	return tw_callback_period_if_idle(timer) < 0 ? TW_ASK_ENGINE : tw_seen_cancel(wheel, seen);
+	if (tw_callback_period_if_idle(timer) < 0)
+		return TW_ASK_ENGINE;
+	result = tw_seen_cancel(wheel, seen);
+	/* Swap even so: a whole call may have passed since the read, and armed the timer again. */
+	if (!result && !tw_cell_swap_pair(seen->cell, seen->old, seen->old.word))
+		return TW_ASK_ENGINE;
+	return result;
 }
 
 /* Try again with either size of key, and then call @withdraw with the lock held. */

@@ -66,7 +66,9 @@ static noinline int tw_start_slow(struct twheel_timer *timer, s64 deadline, s64 
 			mode = TW_ADD_IN_ORDER;
 		result = tw_start_unlocked(timer, deadline, period, mode);
 	}
-	return result >= 0 ? result : tw_start_locked(timer, deadline, period, TWHEEL_ABSOLUTE, mode);
+	if (result >= 0)
+		return result;
+	return tw_start_locked(timer, deadline, period, TWHEEL_ABSOLUTE, mode);
 }
 
 int twheel_timer_start_at(struct twheel_timer *timer, int64_t deadline_ns, int64_t period_ns)

@@ -18,7 +18,8 @@
  *	dispatcher->fetching = false		if neither flag is set, swap all of the cell
  *
  * If the event is taken before the cell is read, one of the flags is set until the call
- * has ended. If it is taken after, the cell gets a new stamp and the swap fails.
+ * has ended. If it is taken after, the cell gets a new stamp and the swap fails. So does
+ * the swap if the call has armed the timer again.
  */
 #ifndef TW_DISPATCHER_STATE_H
 #define TW_DISPATCHER_STATE_H
