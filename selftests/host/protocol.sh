@@ -52,6 +52,7 @@ breaks()
 LOST='filed<=promised'
 LATE='alarm_time<=|promised>now'
 WRONG_KEY='key==owner'
+MISSED_CALL='pending|running'
 
 test_a_small_key_fires_on_time()
 {
@@ -81,6 +82,16 @@ test_two_writers_share_a_cell_of_the_pool()
 test_the_ring_is_a_queue()
 {
 	holds ring WRITERS=3 SLOTS=2 LAPS=3
+}
+
+test_two_callers_race_with_a_dispatch()
+{
+	holds dispatcher CALLERS=2
+}
+
+test_two_callers_race_with_a_dispatch_for_a_cell_that_closes()
+{
+	holds dispatcher CALLERS=2 CLOSES
 }
 
 test_the_drain_must_change_the_stamp()
@@ -136,6 +147,31 @@ test_no_more_than_a_lap_may_be_offered()
 test_a_stale_hint_must_be_mended()
 {
 	breaks 'tail>=head' ring WRITERS=1 SLOTS=2 LAPS=3 FAULT_HINT_NOT_MENDED
+}
+
+test_a_caller_must_check_for_a_fetch()
+{
+	breaks "$MISSED_CALL" dispatcher CALLERS=1 FAULT_FETCHING_NOT_READ
+}
+
+test_the_flags_must_be_read_after_the_cell()
+{
+	breaks "$MISSED_CALL" dispatcher CALLERS=1 FAULT_FLAGS_BEFORE_CELL
+}
+
+test_a_cancel_must_swap_a_cell_that_is_not_armed()
+{
+	breaks 'was_idle' dispatcher CALLERS=1 FAULT_CANCEL_WITHOUT_SWAP
+}
+
+test_a_new_period_needs_a_new_stamp()
+{
+	breaks '==last_period' dispatcher CALLERS=2 FAULT_NO_STAMP_FOR_NEW_PERIOD
+}
+
+test_an_event_needs_a_new_stamp()
+{
+	breaks "$MISSED_CALL" dispatcher CALLERS=1 FAULT_NO_STAMP_ON_EVENT
 }
 
 run_tests
