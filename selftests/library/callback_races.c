@@ -375,6 +375,35 @@ TEST_F(wheel, a_start_at_any_step_meets_a_change_of_period)
 		W = NULL;
 	}
 }
+
+static void step_through_periodic_start(void)
+{
+	stepped_result = twheel_timer_start_at(contested, HOUR, SEC);
+}
+
+static void dispatch_for_some_seconds(void)
+{
+	for (int i = 0; i < 3; i++) {
+		CHECK_EQ(0, twheel_advance(twheel_dispatcher_wheel(dispatcher), SEC));
+		twheel_dispatch(dispatcher, 0);
+	}
+}
+
+TEST_F(wheel, the_longest_period_is_not_taken_for_that_of_a_new_timer)
+{
+	for_each_step(steps, more) {
+		uint64_t total = 0;
+
+		OPEN_MANUAL();
+		contested = started(add_up, &total, SEC, TWHEEL_FOREVER);
+		more = interleave(step_through_periodic_start, dispatch_for_some_seconds, steps);
+		ASSERT_EQ(1, stepped_result);
+		ASSERT_GE(1, total);
+		twheel_dispatcher_close(D);
+		D = NULL;
+		W = NULL;
+	}
+}
 #endif /* CAN_STEP */
 
 TEST_HARNESS_MAIN

@@ -89,8 +89,8 @@ static int tw_due_fetch(struct twheel_dispatcher *dispatcher)
 {
 	int result;
 
-	/* An exchange, as a full barrier: see the diagram in state.h. */
-	atomic_exchange(&dispatcher->fetching, true);
+	/* Whoever sees a cell that the fetch has opened again sees this too: see state.h. */
+	atomic_store(&dispatcher->fetching, true);
 	result = twheel_wait(dispatcher->wheel, dispatcher->events, TW_DISPATCH_BATCH, 0);
 	if (result > 0)
 		tw_due_add_events(dispatcher, result);

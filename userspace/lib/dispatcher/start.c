@@ -16,6 +16,7 @@ static int tw_start_locked(struct twheel_timer *timer, s64 time, s64 period, u16
 		return -ECHILD;
 	if (period < 0)
 		return -EINVAL;
+	period = min(period, TW_PERIOD_MAX);
 
 	pthread_mutex_lock(&dispatcher->lock);
 	old_period = atomic_fetch_or(&timer->state, TW_NEEDS_LOCK) & ~TW_NEEDS_LOCK;
@@ -60,6 +61,7 @@ static noinline int tw_start_slow(struct twheel_timer *timer, s64 deadline, s64 
 	int result = TW_ASK_ENGINE;
 
 	if (period >= 0) {
+		period = min(period, TW_PERIOD_MAX);
 		/* The key's last owner may have left a cancelled cell, filed ahead of others. */
 		if (state == TW_UNSTARTED &&
 		    atomic_compare_exchange_strong(&timer->state, &state, period))
@@ -77,7 +79,7 @@ int twheel_timer_start_at(struct twheel_timer *timer, int64_t deadline_ns, int64
 	int result = TW_ASK_ENGINE;
 	struct tw_seen_cell seen;
 
-	if (likely(period_ns >= 0 && tw_small_see(wheel, timer->key, &seen) &&
+	if (likely((u64)period_ns <= TW_PERIOD_MAX && tw_small_see(wheel, timer->key, &seen) &&
 		   tw_callback_period_if_idle(timer) == period_ns))
 		result = tw_seen_postpone(wheel, &seen, deadline_ns);
 	return likely(result >= 0) ? result : tw_start_slow(timer, deadline_ns, period_ns);

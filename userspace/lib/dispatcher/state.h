@@ -33,11 +33,10 @@
 /* The most callbacks that one dispatch runs. */
 #define TW_DISPATCH_BATCH	256
 
-/*
- * The period of a timer that has not been started since it was made. A timer that really
- * has this period is taken for a new one by its next start, which does no harm.
- */
+/* The period of a timer that has not been started since it was made. */
 #define TW_UNSTARTED		S64_MAX
+/* A longer period is stored as this. No second call ever comes with either. */
+#define TW_PERIOD_MAX		(TW_UNSTARTED - 1)
 
 /* The wheel does not hold the whole of a timer's state: usually, a call is due or running. */
 #define TW_NEEDS_LOCK		S64_MIN
