@@ -36,7 +36,8 @@ CHANGED=(
 	restarting_makes_no_system_call_and_no_allocation
 )
 # The new tests that are left out, because the new library cannot use the old module's cells.
-NEED_CELLS=(first_starts_rarely_make_a_system_call restarting_and_cancelling_make_no_system_call)
+NEED_CELLS=(first_starts_rarely_make_a_system_call restarting_and_cancelling_make_no_system_call
+	starting_and_cancelling_take_no_lock)
 # Those that 1.0.0's selftests/examples/programs.sh runs.
 EXAMPLES=(background_thread classic_wheels demo job_queue manual_clock_test prefork_watchdog
 	raw_device)
@@ -162,7 +163,7 @@ test_the_new_library_runs_on_the_old_module()
 	new_shared_guest
 	cp "${programs[@]}" "$guest/usr/bin"
 	passes_in_vm -k "$old/build/module/twheel.ko" ./programs.sh old_module callback_threads \
-		callback_races "callbacks ${NEED_CELLS[*]/#/-T }"
+		{callbacks,callback_races}" ${NEED_CELLS[*]/#/-T }"
 }
 
 set +e
