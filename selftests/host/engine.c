@@ -317,7 +317,7 @@ TEST(a_replacement_tries_again_once_another_caller_has_found_memory_short)
 	rig.engine.log.window = TWHEEL_LOG_SLOTS;
 	rig.before_allocating = sweep_as_another_caller;
 	ASSERT_EQ(1, rig_ioctl(ADD_AT(0, 2 * HOUR)));
-	ASSERT_EQ(NULL, rig.before_allocating);
+	ASSERT_TRUE(!rig.before_allocating);
 	rig_close();
 }
 
