@@ -79,7 +79,9 @@ test_create_if_absent()
 	silently twheel create w --if-absent --clock manual
 	twheel add w 1 1s
 	silently twheel create w --if-absent --clock manual
-	exits 0 'exists already with other settings' twheel create w --if-absent --tick 1s
+	for option in --tick=1s --clock=monotonic --clock=realtime; do
+		exits 0 'exists already with other settings' twheel create w --if-absent $option
+	done
 	silently twheel create w --if-absent --mode 600 --owner root:root
 	for option in --mode=666 --owner=user --owner=:user; do
 		exits 0 'another mode or owner' twheel create w --if-absent $option

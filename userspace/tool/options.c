@@ -208,6 +208,7 @@ static void set_flags(struct request *request, struct arguments *arguments)
 			request->op.flags |= op_flags[i].flag;
 	if (given & option_bit(OPTION_NO_CELLS))
 		request->settings.flags |= TWHEEL_NO_CELLS;
+	request->clock_given = given & option_bit(OPTION_CLOCK);
 	request->json = given & option_bit(OPTION_JSON);
 	request->table = given & option_bit(OPTION_TABLE);
 	arguments->help = given & option_bit(OPTION_HELP);

@@ -29,6 +29,7 @@ struct request {
 
 	/* For a new wheel. It has no name. */
 	struct twheel_options settings;
+	bool clock_given;
 	unsigned int mode;
 	struct owner owner;
 

@@ -28,6 +28,15 @@ static bool access_differs(const struct request *request)
 	       (owner->gid != (gid_t)-1 && owner->gid != node.st_gid);
 }
 
+/* The library cannot tell a request for the monotonic clock from one for any clock. */
+static bool clock_differs(const struct request *request, struct twheel *handle)
+{
+	struct twheel_info info;
+
+	check(request->name, twheel_get_info(handle, &info));
+	return request->clock_given && info.settings.clock != request->settings.clock;
+}
+
 /* For --if-absent: is there a wheel of that name? Warns if it is not as was asked. */
 static bool exists_already(const struct request *request)
 {
@@ -38,10 +47,10 @@ static bool exists_already(const struct request *request)
 	options.name = request->name;
 	options.flags |= TWHEEL_READ_ONLY;
 	err = twheel_open(&handle, &options);
-	if (err == -EINVAL)
-		warning("%s: it exists already with other settings, which stay", request->name);
-	else if (err)
+	if (err && err != -EINVAL)
 		return false;
+	if (err || clock_differs(request, handle))
+		warning("%s: it exists already with other settings, which stay", request->name);
 	if (access_differs(request))
 		warning("%s: it exists already with another mode or owner, which stay",
 			request->name);
