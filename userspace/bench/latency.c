@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: MIT
-/* How late timers are on an idle machine, and how often they wake their reader. */
+/* How late timers are on an idle machine, how often they wake their reader, and at what cost. */
 
 #include <sys/resource.h>
 
 #include "bench.h"
 
 #define SPREAD_TIMERS	10000
+#define WAKE_UPS	500
 
 static int by_value(const void *a, const void *b)
 {
@@ -58,14 +59,42 @@ static double report_lateness(const void *arg)
 	return slept;
 }
 
+/* One timer at a time is started and slept for. It ends on a tick, so that all sleep as long. */
+static double cost_of_sleeping(const void *arg)
+{
+	const struct facility *facility = arg;
+	int64_t before;
+
+	open_facility(facility, 1, 0);
+	before = busy_ns();
+	for (uint64_t round = 1; round <= WAKE_UPS; round++) {
+		int64_t now = now_ns();
+		const struct step step = { 0, 2 * MSEC - now % MSEC };
+
+		facility->play(&step, &step + 1, now);
+		while (tally.count < round)
+			facility->collect(true);
+	}
+	return (double)(busy_ns() - before) / WAKE_UPS;
+}
+
+static bool takes_part(const struct facility *facility, const char *work, size_t timers)
+{
+	return wanted(work, timers) && suits(facility, timers, false) &&
+	       facility->traits & (MAIN_WAY | KERNEL_PEER);
+}
+
 void run_latency(void)
 {
 	double value;
 
 	for_each_facility(facility)
-		if (wanted("lateness", SPREAD_TIMERS) && suits(facility, SPREAD_TIMERS, false) &&
-		    facility->traits & (MAIN_WAY | KERNEL_PEER) &&
+		if (takes_part(facility, "lateness", SPREAD_TIMERS) &&
 		    isolated(report_lateness, facility, &value))
 			report("lateness-wake-ups", SPREAD_TIMERS, facility->name, value,
 			       "wake-ups");
+	for_each_facility(facility)
+		if (takes_part(facility, "sleep", 1) &&
+		    isolated(cost_of_sleeping, facility, &value))
+			report("sleep", 1, facility->name, value, time_unit());
 }

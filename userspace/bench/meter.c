@@ -13,14 +13,22 @@ const char *time_unit(void)
 	return counted ? "instructions" : "ns";
 }
 
+/* While a task waits in io_uring, the kernel counts the idle time apart, as a wait for I/O. */
+static int64_t idle_ns(void)
+{
+	int64_t idle = atoll(find_line("/proc/timer_list", ".idle_sleeptime :"));
+
+	return idle + atoll(find_line("/proc/timer_list", ".iowait_sleeptime:"));
+}
+
 /*
  * Counted, all the time that the one CPU has not been idle: interrupts and workers
- * too. The file lists every hrtimer, so ask only when few are pending. Natively,
- * only this process's time.
+ * too. That comes from a file that lists every hrtimer, so ask only when few are
+ * pending. Natively, only this process's time.
  */
 int64_t busy_ns(void)
 {
-	int64_t idle = counted ? atoll(find_line("/proc/timer_list", ".idle_sleeptime :")) : 0;
+	int64_t idle = counted ? idle_ns() : 0;
 	struct timespec time;
 
 	real_clock_gettime(counted ? CLOCK_MONOTONIC : CLOCK_PROCESS_CPUTIME_ID, &time);
