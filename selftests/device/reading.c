@@ -5,6 +5,7 @@
 #include <sys/uio.h>
 
 #include "device.h"
+#include "syscalls.h"
 
 #define READERS	6
 
@@ -287,6 +288,28 @@ TEST(the_wheel_finishes_what_one_run_cannot)
 	ASSERT_EQ(1, poll(&wheel, 1, 20000));
 	ASSERT_LT(4, stats_of(wheel.fd).worker_runs + stats_of(wheel.fd).timer_runs);
 	ASSERT_EQ(1, drain(wheel.fd));
+}
+
+/* Find the wheel empty, start @timers, and wait for them @batch at a time. */
+static int wait_traced(int timers, int64_t delay, int batch)
+{
+	struct twheel_event events[2];
+	struct twheel *wheel;
+
+	CHECK_EQ(0, twheel_open(&wheel, NULL));
+	CHECK_EQ(0, twheel_wait(wheel, events, batch, 0));
+	for (int key = 0; key < timers; key++)
+		CHECK_EQ(0, twheel_add(wheel, key, delay));
+	be_traced();
+	while (timers > 0)
+		timers -= twheel_wait(wheel, events, batch, TWHEEL_FOREVER);
+	return end_traced(timers);
+}
+
+TEST(the_library_sleeps_in_two_calls_and_reads_a_backlog_in_one_a_batch)
+{
+	ASSERT_EQ(2, count_syscalls(SPAWN(wait_traced(1, 200 * MS, 1))));
+	ASSERT_EQ(1 + 50, count_syscalls(SPAWN(wait_traced(100, 0, 2))));
 }
 
 TEST_HARNESS_MAIN

@@ -302,8 +302,8 @@ int twheel_submit(struct twheel *wheel, struct twheel_op *ops, size_t count);
  * @timeout_ns: How long to wait for the first, in real time. Zero or less does
  *	not block. TWHEEL_FOREVER has no limit.
  *
- * While it blocks it is a cancellation point. A thread that is cancelled there has
- * taken no event.
+ * With a positive timeout it may act on a thread's cancellation, and always does
+ * while it blocks. A thread that is cancelled there has taken no event.
  *
  * Return: The number of events, 0 on timeout; -EINTR if a signal handler ran;
  * -ESHUTDOWN after twheel_shutdown().

@@ -26,6 +26,8 @@ static inline struct timespec tw_timespec(s64 ns)
 /* The end of a timeout, for tw_poll_until(). */
 static inline s64 tw_timeout_end(s64 timeout)
 {
+	if (timeout == TWHEEL_FOREVER)
+		return TWHEEL_NEVER;
 	return timeout <= 0 ? 0 : tw_deadline(tw_clock_read(CLOCK_MONOTONIC), timeout);
 }
 

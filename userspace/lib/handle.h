@@ -26,8 +26,9 @@
  * @info: As it was at opening.
  * @view: A copy of this handle that can only look, or NULL.
  * @link: In the list of handles that fork() must see to.
+ * @emptied: The last wait on a kernel wheel left no event behind. Only a hint.
  *
- * Only @stop and the pool change while other threads can be using the handle.
+ * Only @stop, @emptied and the pool change while other threads can be using the handle.
  */
 struct twheel {
 	struct twheel_cell *cells;
@@ -48,6 +49,7 @@ struct twheel {
 	struct twheel_info info;
 	struct twheel *view;
 	struct list_head link;
+	bool emptied;
 };
 
 /* Call an operation of the backend that only looks, and one that changes timers. */

@@ -70,14 +70,19 @@ static int tw_kernel_wait(struct twheel *wheel, struct twheel_event *events, u32
 		.timeout_ns = tw_module_is_old(wheel) ? timeout : 0,
 		.stop = (uintptr_t)&wheel->stop,
 	};
-	int result = tw_ioctl(wheel->fd, TWHEEL_IOC_WAIT, &args);
-	s64 end;
+	bool blocks = timeout > 0 && !tw_module_is_old(wheel);
+	int result = 0;
 
-	if (result || timeout <= 0 || tw_module_is_old(wheel))
-		return result;
-	end = tw_timeout_end(timeout);
-	while (!result && (result = tw_kernel_block(wheel, args, end)) > 0)
+	/* A caller that has kept up is likely to sleep, so looking first would waste a call. */
+	if (!blocks || !READ_ONCE(wheel->emptied))
 		result = tw_ioctl(wheel->fd, TWHEEL_IOC_WAIT, &args);
+	if (blocks && !result) {
+		s64 end = tw_timeout_end(timeout);
+
+		while (!result && (result = tw_kernel_block(wheel, args, end)) > 0)
+			result = tw_ioctl(wheel->fd, TWHEEL_IOC_WAIT, &args);
+	}
+	WRITE_ONCE(wheel->emptied, result < (int)max);
 	return result;
 }
 
