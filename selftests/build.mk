@@ -12,8 +12,10 @@ VM := selftests/vm
 JOBS = $(if $(findstring jobserver,$(MAKEFLAGS)),,-j$(shell nproc))
 # Each build for another machine or with a sanitizer has a directory of its own.
 BUILD = $(MAKE) -s $(JOBS) QUIET=1
-BUILD_I386 = $(BUILD) O=$(O)/i386 CC=i686-linux-gnu-gcc LDFLAGS=-static
-BUILD_ARM64 = $(BUILD) O=$(O)/arm64 CC=aarch64-linux-gnu-gcc LDFLAGS=-static CROSS=1
+# One clang builds for every machine. It links with the libraries of GCC's cross compilers.
+CLANG := clang-22
+BUILD_I386 = $(BUILD) O=$(O)/i386 CC='$(CLANG) --target=i686-linux-gnu' LDFLAGS=-static
+BUILD_ARM64 = $(BUILD) O=$(O)/arm64 CC='$(CLANG) --target=aarch64-linux-gnu' LDFLAGS=-static CROSS=1
 
 # The harness comes with the kernel's source, which is fetched only when a test is built.
 KSELFTEST = $(or $(KSOURCE),$(shell $(VM)/fetch.sh source))/tools/testing/selftests
@@ -44,7 +46,7 @@ HOOKABLE := $(call objects,$(addprefix userspace/lib/dispatcher/,callback.c star
 HOOKED := $(HOOKABLE:$(O)/obj/%=$(O)/obj/hooked/%)
 
 $(HOOKED): TW_CFLAGS += $(LIB_CFLAGS) $(foreach name,$(HOOKED_CALLS),-D$(name)=hooked_$(name))
-$(O)/obj/hooked/%.o: %.c
+$(O)/obj/hooked/%.o: %.c | compiler
 	$(call say,CC) $(COMPILE)
 
 $(O)/selftests/library/callback_races: $(O)/obj/selftests/library/callback_races.o $(HOOKED) \
@@ -66,7 +68,7 @@ RIG_TESTS := $(addprefix $(O)/selftests/host/,engine engine_tiny_chunks races)
 $(O)/obj/selftests/rig/%.o $(O)/obj/selftests/host/engine.o $(O)/obj/selftests/host/races.o: \
 	RIG_CFLAGS = $(LIB_CFLAGS) -Iselftests/rig
 $(O)/obj/tiny/%.o: TW_CFLAGS += $(TEST_FLAGS) $(LIB_CFLAGS) -Iselftests/rig -DTW_CHUNK_ENTRIES=2u
-$(O)/obj/tiny/%.o: %.c
+$(O)/obj/tiny/%.o: %.c | compiler
 	$(call say,CC) $(COMPILE)
 
 $(O)/selftests/host/engine $(O)/selftests/host/races: $(call objects,$(RIG_SOURCES))
@@ -150,7 +152,7 @@ shell: ## a shell in the VM, with the module loaded
 fuzz: ## fuzz the tool's parsers with libFuzzer, for FUZZ_SECONDS=60
 	@$(VM)/need.sh fuzz
 	@mkdir -p $(O)/fuzz/corpus
-	clang -g -O1 -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all $(TW_CFLAGS) \
+	$(CLANG) -g -O1 -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all $(TW_CFLAGS) \
 		-Iuserspace/tool -o $(O)/fuzz/parsers selftests/fuzz/parsers.c \
 		$(PARSER_SOURCES)
 	setarch -R $(O)/fuzz/parsers -max_total_time=$(FUZZ_SECONDS) -max_len=512 \

@@ -8,18 +8,24 @@ OBJCOPY ?= $(shell $(CC) -print-prog-name=objcopy)
 # WERROR=1 is for CI: a newer compiler's warning should not stop a user's build.
 TW_FLAGS := -pthread -Wall -Wextra -Wno-unused-parameter $(if $(WERROR),-Werror) \
 	-D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -D_TIME_BITS=64 -Iuapi -Iuserspace/include $(SANITIZE)
-TW_CFLAGS := -std=gnu11 $(TW_FLAGS)
+TW_CFLAGS := -std=gnu23 $(TW_FLAGS)
 COMPILE = $(CC) $(TW_CFLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
 LINK = $(CC) -pthread $(SANITIZE) $(CFLAGS) $(LDFLAGS) -o $@
 LINK_CXX = $(CXX) -pthread $(SANITIZE) $(CXXFLAGS) $(LDFLAGS) -o $@
 
 objects = $(patsubst %.c,$(O)/obj/%.o,$(wildcard $(1)))
 
-$(O)/obj/%.o: %.c
+# This does not bind the module, which is built with the compiler that built its kernel.
+.PHONY: compiler
+compiler:
+	@printf '#if __GNUC__ < 16 && __clang_major__ < 22\n#error\n#endif\n' | $(CC) -E - >/dev/null 2>&1 || \
+		{ echo 'twheel: userspace needs GCC 16 or clang 22, or later: name one with CC=' >&2; exit 1; }
+
+$(O)/obj/%.o: %.c | compiler
 	$(call say,CC) $(COMPILE)
 
 $(O)/obj/%.o: %.cc
-	$(call say,CXX) $(CXX) -std=c++11 $(TW_FLAGS) $(CPPFLAGS) $(CXXFLAGS) -MMD -MP -c -o $@ $<
+	$(call say,CXX) $(CXX) -std=c++23 $(TW_FLAGS) $(CPPFLAGS) $(CXXFLAGS) -MMD -MP -c -o $@ $<
 
 SONAME := libtwheel.so.$(firstword $(subst ., ,$(VERSION)))
 STATIC_LIB := $(O)/lib/libtwheel.a
@@ -29,8 +35,9 @@ LIB_OBJECTS := $(CORE_OBJECTS) $(call objects,userspace/lib/*.c userspace/lib/*/
 CORE_CFLAGS := -Imodule -Iuserspace/lib
 
 # The core is written for the kernel's rules on aliasing and on signed overflow.
-LIB_CFLAGS := $(CORE_CFLAGS) -fPIC -fno-semantic-interposition -fno-plt -fno-strict-aliasing \
-	$(if $(filter x86_64-%,$(shell $(CC) -dumpmachine)),-mcx16)
+# On i386, GNU ld cannot link the thread-local accesses that clang makes under -fno-plt.
+LIB_CFLAGS := $(CORE_CFLAGS) -fPIC -fno-semantic-interposition -fno-strict-aliasing \
+	$(if $(filter x86_64-%,$(shell $(CC) -dumpmachine)),-mcx16 -fno-plt)
 $(LIB_OBJECTS): TW_CFLAGS += $(LIB_CFLAGS)
 
 # A callback's exception passes through these files. Debian's musl-gcc, which has no C++, cannot

@@ -3,10 +3,9 @@
 #ifndef TW_HOSTED_H
 #define TW_HOSTED_H
 
-#include <assert.h>
 #include <errno.h>
 #include <limits.h>
-#include <stdbool.h>
+#include <stdckdint.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <stdlib.h>
@@ -45,7 +44,7 @@ typedef int64_t s64;
 #define max_t(type, a, b)	MAX((type)(a), (type)(b))
 #define clamp(n, low, high)	MIN(MAX(n, low), high)
 
-#define check_add_overflow	__builtin_add_overflow
+#define check_add_overflow(a, b, sum)	ckd_add(sum, a, b)
 #define ilog2(n)		(63 ^ __builtin_clzll(n))
 #define __ffs(n)		__builtin_ctzl(n)
 #define swab64(n)		__builtin_bswap64(n)

@@ -64,7 +64,8 @@ TEST_F(shared, by_exec)
 /* Sends @fd if it is one, else returns the one received. */
 static int pass_fd(int socket, int fd)
 {
-	char byte = 0, space[CMSG_SPACE(sizeof(fd))] __attribute__((__aligned__(8))) = {};
+	alignas(8) char space[CMSG_SPACE(sizeof(fd))] = {};
+	char byte = 0;
 	struct msghdr message = {
 		.msg_iov = &(struct iovec){ &byte, 1 },
 		.msg_iovlen = 1,

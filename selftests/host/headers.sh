@@ -10,13 +10,16 @@ cd "$(dirname "$0")/../.." || exit
 
 STRICT='-Wall -Wextra -Wpedantic -Werror -fsyntax-only -Iuapi'
 
-test_the_headers_compile_as_c11_and_cxx()
+# Programs that use the library may be in an older language than it is.
+test_the_headers_compile_as_old_and_new_c_and_cxx()
 {
 	for header in uapi/linux/twheel.h userspace/include/twheel.h; do
-		# shellcheck disable=SC2086
-		gcc -x c -std=c11 $STRICT $header
-		# shellcheck disable=SC2086
-		g++ -x c++ -std=c++11 $STRICT $header
+		for year in 11 23; do
+			# shellcheck disable=SC2086
+			gcc -x c -std=c$year $STRICT $header
+			# shellcheck disable=SC2086
+			g++ -x c++ -std=c++$year $STRICT $header
+		done
 	done
 }
 

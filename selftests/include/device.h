@@ -11,10 +11,7 @@
 #define SETTINGS(...)	(&(struct twheel_settings){ __VA_ARGS__ })
 #define MANUAL(...)	SETTINGS(.clock = TWHEEL_CLOCK_MANUAL, __VA_ARGS__)
 
-static inline int call(int fd, unsigned int cmd, const void *arg)
-{
-	return sys(ioctl(fd, cmd, arg));
-}
+#define call(fd, cmd, ...)	((int)sys(ioctl(fd, cmd, __VA_ARGS__)))
 
 /* With NULL, the settings are left unfixed. */
 static inline int open_device(const struct twheel_settings *settings)

@@ -10,7 +10,7 @@
 #define TEST_TIMEOUT_DEFAULT	(30 * 24 * 3600)
 
 #define for_each_round(seed)								\
-	for (int64_t seed = env_number("TWHEEL_SEED", 1),				\
+	for ([[maybe_unused]] int64_t seed = env_number("TWHEEL_SEED", 1),		\
 	     end = now_ns() + env_number("TWHEEL_SECONDS", 2) * SEC; now_ns() < end; seed++)
 
 #endif /* TEST_STRESS_H */

@@ -16,7 +16,7 @@ static atomic_int locks_taken, add_error;
 static void (*before_lock)(void);
 static void (*after_fetch)(void);
 static void (*after_rearm)(void);
-static _Thread_local bool is_rival;
+static thread_local bool is_rival;
 
 static void run_once(void (**hook)(void))
 {

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 
 #include <errno.h>
+#include <stdckdint.h>
 #include <sys/param.h>
 
 #include "model.h"
@@ -34,7 +35,7 @@ static int64_t sum(int64_t a, int64_t b)
 {
 	int64_t result;
 
-	if (__builtin_add_overflow(a, b, &result))
+	if (ckd_add(&result, a, b))
 		return a < 0 ? INT64_MIN : TWHEEL_NEVER;
 	return result > TWHEEL_TIME_MAX ? TWHEEL_NEVER : result;
 }

@@ -9,7 +9,6 @@
 #ifndef TEST_MODEL_H
 #define TEST_MODEL_H
 
-#include <stdbool.h>
 #include <twheel.h>
 
 #define MODEL_KEYS	96

@@ -25,7 +25,7 @@ static struct ledger {
 	/* Armings begun, less those known to have ended. */
 	atomic_int open[KEYS];
 	struct {
-		_Alignas(8) _Atomic int64_t deadline;
+		alignas(8) _Atomic int64_t deadline;
 		atomic_int index;
 	} armings[SERIAL_MASK + 1];
 } *ledger;
@@ -219,9 +219,9 @@ TEST(every_arming_ends_exactly_once)
 			REQUIRE_EQ(0, reap(children[i]));
 		settle();
 		twheel_close(wheel);
-		ASSERT_EQ(0, ledger->faults)
+		ASSERT_EQ(0, atomic_load(&ledger->faults))
 			TH_LOG("TWHEEL_SEED=%lld", (long long)seed);
-		ASSERT_LT(0, ledger->events);
+		ASSERT_LT(0, atomic_load(&ledger->events));
 	}
 }
 

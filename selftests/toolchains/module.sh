@@ -11,7 +11,8 @@
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 unset MAKEFLAGS MAKELEVEL
-PATH=$PATH:/usr/sbin:/sbin
+# A kernel's build looks for LLVM's programs under their plain names.
+PATH=$(llvm-config-22 --bindir):$PATH:/usr/sbin:/sbin
 find_kernel 6.1
 
 # checkout DIR: copy the sources there, since "make module" builds in the tree.

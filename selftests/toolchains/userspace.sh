@@ -55,9 +55,9 @@ test_clang()
 {
 	local dir=$builds/clang
 
-	build "$dir" CC=clang CXX=clang++ "$dir/selftests/runtimes/exceptions"
+	build "$dir" CC=clang-22 CXX=clang++-22 "$dir/selftests/runtimes/exceptions"
 	host_tests_pass "$dir"
-	stripped_archive_works "$dir" clang
+	stripped_archive_works "$dir" clang-22
 }
 
 # These are Ubuntu's default flags.
@@ -74,20 +74,31 @@ test_clang_with_link_time_optimization()
 {
 	local dir=$builds/clang-lto
 
-	quietly make -j"$(nproc)" O="$dir" WERROR=1 CC=clang CFLAGS='-O2 -flto' "$dir/bin/twheel"
+	quietly make -j"$(nproc)" O="$dir" WERROR=1 CC=clang-22 CFLAGS='-O2 -flto' "$dir/bin/twheel"
 	stripped_archive_works "$dir" gcc
 }
 
 test_musl()
 {
 	local dir=$builds/musl headers=$builds/kernel-headers
+	local -x REALGCC=gcc
 
 	mkdir -p "$headers"
-	ln -sf /usr/include/{linux,asm-generic,"$(gcc -dumpmachine)/asm"} "$headers"
+	ln -sf /usr/include/{linux,asm-generic,"$(gcc -print-multiarch)/asm"} "$headers"
 	build "$dir" CC=musl-gcc CPPFLAGS="-isystem $headers"
 	has ld-musl "$(readelf -l "$dir/bin/twheel")"
 	host_tests_pass "$dir"
 	stripped_archive_works "$dir" musl-gcc -isystem "$headers"
+}
+
+# Debian's kernels are built with that compiler, so it is here.
+test_an_old_compiler_gets_one_message()
+{
+	local output
+
+	! output=$(make -s -j"$(nproc)" O="$builds/old" CC=gcc-12 userspace 2>&1) || fail 'it built'
+	same 'twheel: userspace needs GCC 16 or clang 22, or later: name one with CC=' \
+		"$(grep -v '^make: \*\*\* ' <<<"$output")"
 }
 
 test_the_abi_header_has_the_system_call_note()

@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: MIT
 #
 # need.sh PURPOSE...: on Debian, install what those purposes need and this machine lacks.
-# Elsewhere, name it.
+# Elsewhere, name it. The machine's own compilers, GCC 16's gcc and g++, are the user's to install.
 
 # shellcheck source=selftests/vm/common.sh
 . "$(dirname "$0")/common.sh"
@@ -12,11 +12,9 @@
 needs()
 {
 	cat <<-END
-		vm gcc gcc
 		vm libc6-dev /usr/include/stdio.h
 		vm qemu-system-x86 qemu-system-x86_64
 		vm cpio cpio
-		test g++ g++
 		test spin spin
 		test gcc-i686-linux-gnu i686-linux-gnu-gcc
 		test,bench libuv1-dev /usr/include/uv.h
@@ -33,10 +31,10 @@ needs()
 		lint,debug,all,deb perl /usr/share/perl
 		lint sparse sparse
 		lint shellcheck shellcheck
-		fuzz,all clang clang
+		test,fuzz,all clang-22 clang-22
 		all musl-tools musl-gcc
-		all lld ld.lld
-		all llvm llvm-ar
+		all lld-22 ld.lld-22
+		all llvm-22 llvm-ar-22
 		deb build-essential /usr/share/build-essential
 		deb debhelper dh
 		deb dh-dkms dh_dkms
@@ -54,7 +52,7 @@ needs()
 			vm,lint xz-utils xz
 			test libc6-dev-i386-cross /usr/i686-linux-gnu/include/stdio.h
 			all libc6-dev-arm64-cross /usr/aarch64-linux-gnu/include/stdio.h
-			fuzz libclang-rt-dev /usr/share/doc/libclang-rt-dev
+			fuzz libclang-rt-22-dev /usr/share/doc/libclang-rt-22-dev
 		END
 	else
 		echo "vm busybox busybox"

@@ -549,7 +549,7 @@ struct twheel_log {
 	uint64_t tail;
 	uint64_t padding[7];
 	uint64_t slots[TWHEEL_LOG_SLOTS];
-};
+} __attribute__((aligned(8)));
 
 /**
  * struct twheel_node - a large key, in the index that leads to its cell
@@ -567,6 +567,6 @@ struct twheel_log {
 struct twheel_node {
 	uint64_t key;
 	uint32_t child[2];
-};
+} __attribute__((aligned(8)));
 
 #endif /* _UAPI_LINUX_TWHEEL_H */

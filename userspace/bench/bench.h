@@ -4,7 +4,6 @@
 #define BENCH_H
 
 #include <err.h>
-#include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>

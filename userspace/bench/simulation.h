@@ -3,7 +3,6 @@
 #ifndef BENCH_SIMULATION_H
 #define BENCH_SIMULATION_H
 
-#include <stdbool.h>
 #include <stdint.h>
 #include <time.h>
 

@@ -4,16 +4,28 @@
 #include <chrono>
 #include <functional>
 #include <memory>
+#include <print>
 #include <stdexcept>
 
 #include "example.h"
 
+using namespace std::chrono_literals;
+
+struct CloseDispatcher {
+	static void operator()(twheel_dispatcher *dispatcher)
+	{
+		twheel_dispatcher_close(dispatcher);
+	}
+};
+
+using Dispatcher = std::unique_ptr<twheel_dispatcher, CloseDispatcher>;
+
 class Timer {
 public:
-	Timer(twheel_dispatcher *dispatcher, std::function<void()> action)
+	Timer(const Dispatcher &dispatcher, std::move_only_function<void()> action)
 		: action(std::move(action))
 	{
-		TRY(twheel_timer_new(&timer, dispatcher, run, this));
+		TRY(twheel_timer_new(&timer, dispatcher.get(), run, this));
 	}
 
 	/* This waits for a callback on another thread, so the action never outlives us. */
@@ -37,41 +49,38 @@ private:
 		static_cast<Timer *>(self)->action();
 	}
 
-	std::function<void()> action;
+	std::move_only_function<void()> action;
 	twheel_timer *timer;
 };
 
 int main(int argc, char **argv)
 {
-	using std::chrono::milliseconds;
+	/* Declared before the timers, so that it is closed after they are freed. */
+	Dispatcher dispatcher;
 	twheel_options options = {};
-	twheel_dispatcher *dispatcher;
 	bool done = false;
 
 	options.backend = chosen_backend(argv);
-	must_open(twheel_dispatcher_open(&dispatcher, &options));
-	/* Declared before the timers, so that it is closed after they are freed. */
-	std::unique_ptr<twheel_dispatcher, void (*)(twheel_dispatcher *)>
-		owner(dispatcher, twheel_dispatcher_close);
+	must_open(twheel_dispatcher_open(std::out_ptr(dispatcher), &options));
 
 	Timer failing(dispatcher, [] { throw std::runtime_error("request timed out"); });
 	Timer last(dispatcher, [&] { done = true; });
 
-	failing.start(milliseconds(20));
+	failing.start(20ms);
 	{
-		Timer abandoned(dispatcher, [] { puts("this timer is out of scope"); });
+		Timer abandoned(dispatcher, [] { std::println("this timer is out of scope"); });
 
-		abandoned.start(milliseconds(10));
+		abandoned.start(10ms);
 	}
-	last.start(milliseconds(30));
+	last.start(30ms);
 
 	while (!done) {
 		try {
-			TRY(twheel_dispatch(dispatcher, TWHEEL_FOREVER));
+			TRY(twheel_dispatch(dispatcher.get(), TWHEEL_FOREVER));
 		} catch (const std::exception &error) {
-			printf("caught: %s\n", error.what());
+			std::println("caught: {}", error.what());
 		}
 	}
-	puts("done");
+	std::println("done");
 	return 0;
 }

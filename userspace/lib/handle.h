@@ -53,7 +53,8 @@ struct twheel {
 };
 
 /* Call an operation of the backend that only looks, and one that changes timers. */
-#define tw_backend_call(wheel, call, ...)	((*(wheel)->backend).call(wheel, ##__VA_ARGS__))
+#define tw_backend_call(wheel, call, ...) \
+	((*(wheel)->backend).call(wheel __VA_OPT__(, __VA_ARGS__)))
 #define tw_look(wheel, ...) \
 	(unlikely((wheel)->orphaned) ? -ECHILD : tw_backend_call(wheel, __VA_ARGS__))
 #define tw_change(wheel, ...) \

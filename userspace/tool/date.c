@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 
 #include <ctype.h>
+#include <stdckdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -145,8 +146,7 @@ static const char *to_nanoseconds(const struct written_time *time, long offset, 
 		seconds++;
 		fraction -= TWHEEL_SEC;
 	}
-	if (__builtin_mul_overflow(seconds, TWHEEL_SEC, ns) ||
-	    __builtin_add_overflow(*ns, fraction, ns))
+	if (ckd_mul(ns, seconds, TWHEEL_SEC) || ckd_add(ns, *ns, fraction))
 		return "a time must lie between the years 1678 and 2261";
 	return NULL;
 }

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 
+#include <stdckdint.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/param.h>
@@ -29,7 +30,7 @@ static int64_t time_left(const struct twheel_entry *entry, int64_t now)
 {
 	int64_t left;
 
-	if (entry->deadline == TWHEEL_NEVER || __builtin_sub_overflow(entry->deadline, now, &left))
+	if (entry->deadline == TWHEEL_NEVER || ckd_sub(&left, entry->deadline, now))
 		return entry->deadline;
 	return left;
 }
@@ -94,7 +95,7 @@ static struct text format_due(const struct wheel *wheel, int64_t deadline, int64
 
 	if (deadline == TWHEEL_NEVER || wheel->info.settings.clock == TWHEEL_CLOCK_MANUAL)
 		return format_duration(MAX(deadline, 0));
-	if (__builtin_add_overflow(deadline, wall_offset, &wall))
+	if (ckd_add(&wall, deadline, wall_offset))
 		wall = deadline;
 	return format_local_time(wall);
 }

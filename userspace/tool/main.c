@@ -83,7 +83,7 @@ static const struct command *find_command(const char *name)
 	quit(STATUS_ERROR, "unknown command '%s': see twheel --help", name);
 }
 
-static noreturn void show_usage(const struct command *command)
+[[noreturn]] static void show_usage(const struct command *command)
 {
 	quit(STATUS_ERROR, "usage: twheel %s %s", command->name, command->usage);
 }

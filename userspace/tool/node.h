@@ -3,8 +3,6 @@
 #ifndef TWHEEL_NODE_H
 #define TWHEEL_NODE_H
 
-#include <stdbool.h>
-
 #define MAIN_NODE	"/dev/twheel"
 #define NODE_PREFIX	MAIN_NODE "-"
 /* Has an entry for each named wheel, whatever has become of its node. */

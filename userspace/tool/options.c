@@ -215,7 +215,7 @@ static void set_flags(struct request *request, struct arguments *arguments)
 	arguments->version = given & option_bit(OPTION_VERSION);
 }
 
-static noreturn void refuse_option(const char *word)
+[[noreturn]] static void refuse_option(const char *word)
 {
 	if (optopt >= OPTION_FIRST)
 		quit(STATUS_ERROR, "--%s takes no value", option_name(optopt));

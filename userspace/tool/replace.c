@@ -11,7 +11,7 @@
 #include "replace.h"
 #include "report.h"
 
-static noreturn void give_up(const struct replacement *replacement)
+[[noreturn]] static void give_up(const struct replacement *replacement)
 {
 	int error = errno;
 

@@ -8,7 +8,7 @@
 
 #include "report.h"
 
-__attribute__((format(printf, 1, 0)))
+[[gnu::format(printf, 1, 0)]]
 static void print_message(const char *format, va_list args)
 {
 	char message[1024];
@@ -30,7 +30,7 @@ void warning(const char *format, ...)
 	va_end(args);
 }
 
-noreturn void quit(enum status status, const char *format, ...)
+void quit(enum status status, const char *format, ...)
 {
 	va_list args;
 

@@ -4,14 +4,13 @@
 #define TWHEEL_REPORT_H
 
 #include <inttypes.h>
-#include <stdnoreturn.h>
 
 #include "request.h"
 
-__attribute__((format(printf, 1, 2)))
+[[gnu::format(printf, 1, 2)]]
 void warning(const char *format, ...);
-__attribute__((format(printf, 2, 3)))
-noreturn void quit(enum status status, const char *format, ...);
+[[noreturn, gnu::format(printf, 2, 3)]]
+void quit(enum status status, const char *format, ...);
 
 /* Pass on the result of a library call on the wheel @name, or exit if it is an error. */
 int check(const char *name, int result);

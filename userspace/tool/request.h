@@ -3,7 +3,6 @@
 #ifndef TWHEEL_REQUEST_H
 #define TWHEEL_REQUEST_H
 
-#include <stdbool.h>
 #include <sys/types.h>
 #include <twheel.h>
 

@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 #include <errno.h>
+#include <stdckdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -156,9 +157,9 @@ static const char *scan_term(const char **text, int64_t *total)
 	if (!unit)
 		return "each number needs a unit: ns, us, ms, s, m, h, d or w";
 	if ((point != whole && !scan_number(whole, 10, &number)) ||
-	    __builtin_mul_overflow(number, unit, &ns) ||
-	    __builtin_add_overflow(ns, fraction_of(decimals, decimal_count, unit), &ns) ||
-	    __builtin_add_overflow(ns, *total, total))
+	    ckd_mul(&ns, number, unit) ||
+	    ckd_add(&ns, ns, fraction_of(decimals, decimal_count, unit)) ||
+	    ckd_add(total, ns, *total))
 		return "too long: the limit is 292 years, or write \"never\"";
 	*text = skip_space(name + name_length);
 	return NULL;

@@ -9,7 +9,6 @@
 #ifndef TWHEEL_TEXT_H
 #define TWHEEL_TEXT_H
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 
+#include <stdckdint.h>
 #include <stdlib.h>
 
 #include "timer_list.h"
@@ -37,7 +38,7 @@ void timer_list_shift(struct timer_list *list, int64_t ns)
 	for (size_t i = 0; i < list->count; i++) {
 		int64_t *deadline = &list->entries[i].deadline;
 
-		if (*deadline != TWHEEL_NEVER && __builtin_add_overflow(*deadline, ns, deadline))
+		if (*deadline != TWHEEL_NEVER && ckd_add(deadline, *deadline, ns))
 			*deadline = ns < 0 ? INT64_MIN : TWHEEL_NEVER;
 	}
 }

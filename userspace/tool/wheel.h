@@ -3,8 +3,6 @@
 #ifndef TWHEEL_WHEEL_H
 #define TWHEEL_WHEEL_H
 
-#include <stdbool.h>
-
 #include "timer_list.h"
 
 struct wheel {

@@ -8,7 +8,7 @@
 #include "thread.h"
 
 /* On a background thread, the signal mask for a child that it forks. */
-static _Thread_local const sigset_t *tw_child_mask;
+static thread_local const sigset_t *tw_child_mask;
 static pthread_once_t tw_child_hook_once = PTHREAD_ONCE_INIT;
 static int tw_child_hook_error;
 
