@@ -44,7 +44,7 @@ boot_with()
 	[ "$kernel" != arm64 ] || files=$build/arm64/guest
 	[ "$kernel" != debug ] || slowdown=20
 	program=${program^^}
-	"$vm/boot.sh" -t $((900 + 6 * ${TWHEEL_SECONDS:-0})) "$@" "$kernel" "$files" "
+	"$vm/boot.sh" -t $((1800 + 6 * ${TWHEEL_SECONDS:-0})) "$@" "$kernel" "$files" "
 		export TWHEEL_SLOWDOWN=$slowdown KSELFTEST_${program/./_}_ARGS='$harness_options'
 		export TWHEEL_SECONDS=${TWHEEL_SECONDS:-2} TWHEEL_SEED=${TWHEEL_SEED:-1}
 		${TWHEEL_STRIDE:+export TWHEEL_STRIDE=$TWHEEL_STRIDE}

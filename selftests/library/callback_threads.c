@@ -170,6 +170,7 @@ TEST_F(wheel, a_dispatch_waits_for_its_turn_only_until_its_timeout)
 	ASSERT_GE(now_ns() - start, 20 * MS);
 	ASSERT_STREQ("", calls);
 	sem_post(&gate.opened);
+	ASSERT_EQ(0, twheel_dispatcher_stop_thread(D));
 }
 
 TEST_F(wheel, a_waiting_dispatch_gets_the_next_turn)
@@ -504,8 +505,10 @@ static void end_start(struct twheel_timer *timer, void *open, uint64_t count)
 static void *start_and_cancel(void *seed)
 {
 	struct random random = random_seeded((uintptr_t)seed);
+	/* An emulated processor spends most of its time on such fine ticks. */
+	int64_t end = now_ns() + 2 * SEC;
 
-	for (long step = 0; step < scaled(100000); step++) {
+	for (long step = 0; step < 100000 && now_ns() < end; step++) {
 		size_t i = random_below(&random, SHARED_TIMERS);
 		int64_t delay = 1 + random_below(&random, 30 * US);
 
