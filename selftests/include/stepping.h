@@ -3,6 +3,7 @@
 #ifndef TEST_STEPPING_H
 #define TEST_STEPPING_H
 
+#include <stdatomic.h>
 #include <ucontext.h>
 
 #include "util.h"
@@ -11,7 +12,8 @@
 
 #define for_each_step(steps, more)	for (long steps = 0, more = true; more; steps++)
 
-static long steps_left;
+/* Atomic, or the compiler would see no way for the handler to run. */
+static atomic_long steps_left;
 static void (*interloper)(void);
 
 static void on_step(int signal, siginfo_t *info, void *context)
@@ -38,8 +40,8 @@ static bool interleave(void (*stepped)(void), void (*other)(void), long steps)
 {
 	sigaction(SIGTRAP, &(struct sigaction){ .sa_sigaction = on_step, .sa_flags = SA_SIGINFO },
 		  NULL);
-	steps_left = steps;
 	interloper = other;
+	steps_left = steps;
 	set_flags(TRAP_FLAG, 0);
 	stepped();
 	stop_stepping();

@@ -56,7 +56,8 @@ make_initramfs()
 
 	# Programs for other architectures are static, and ldd passes over them.
 	find "$root" -type f -perm -u+x -exec env LD_LIBRARY_PATH="$root/usr/lib" ldd {} + 2>/dev/null |
-		grep -oP '(=> |^\t)\K/\S+' | grep -v "^$root" | sort -u >"$work/libraries" || true
+		grep -oP '(=> |^\t)\K/\S+' | grep -v "^$root" | sed 's|/\./|/|g' |
+		sort -u >"$work/libraries" || true
 	# The loader's cache leads to those outside its own directories, such as a compiler's.
 	xargs cp -L --parents -t "$root" /etc/ld.so.cache <"$work/libraries"
 	chmod -R a+rX "$root"

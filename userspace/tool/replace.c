@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <libgen.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -57,6 +56,16 @@ void replace_begin(struct replacement *replacement, const char *path)
 		give_up(replacement);
 }
 
+/* Not dirname(): in C23, its header clashes with <string.h> on Debian 12's musl. */
+static int open_parent(char *path)
+{
+	char *slash = strrchr(path, '/');
+
+	if (slash)
+		slash[1] = '\0';
+	return open(slash ? path : ".", O_RDONLY);
+}
+
 void replace_finish(struct replacement *replacement)
 {
 	FILE *file = replacement->file;
@@ -67,7 +76,7 @@ void replace_finish(struct replacement *replacement)
 		give_up(replacement);
 
 	/* Until the directory is on the disk too, a crash brings the old file back. */
-	directory = open(dirname(replacement->temporary), O_RDONLY);
+	directory = open_parent(replacement->temporary);
 	if (directory >= 0) {
 		fsync(directory);
 		close(directory);
