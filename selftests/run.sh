@@ -37,12 +37,16 @@ run_on_host()
 # boot_with KERNEL TESTS [BOOT OPTION]...
 boot_with()
 {
-	local kernel=$1 tests=$2 files=$build/guest slowdown=1 program=${only#*:}
+	local kernel=$1 tests=$2 files=$build/guest slowdown=${TWHEEL_SLOWDOWN:-1} program=${only#*:}
 
 	shift 2
 	[ -n "$tests" ] || return 0
 	[ "$kernel" != arm64 ] || files=$build/arm64/guest
-	[ "$kernel" != debug ] || slowdown=20
+	if [ "$kernel" = debug ]; then
+		slowdown=20
+		# kmemleak's scans take time in proportion to the memory.
+		set -- -m 1024 "$@"
+	fi
 	program=${program^^}
 	"$vm/boot.sh" -t $((1800 + 6 * ${TWHEEL_SECONDS:-0})) "$@" "$kernel" "$files" "
 		export TWHEEL_SLOWDOWN=$slowdown KSELFTEST_${program/./_}_ARGS='$harness_options'
@@ -68,8 +72,8 @@ run_in_vm()
 	boot_with "$kernel" "$(grep ^tool: <<<"$tests")"
 	# With a second emulated processor, resuming can stall for minutes.
 	boot_with "$kernel" "$(grep ^power: <<<"$tests")" -p 1
-	# In counted time, a timer's lateness does not depend on the host.
-	boot_with "$kernel" "$(grep ^timing: <<<"$tests")" -c -p 1
+	# In counted time, a timer's lateness does not depend on the host. A slowdown eases its bounds.
+	TWHEEL_SLOWDOWN=1 boot_with "$kernel" "$(grep ^timing: <<<"$tests")" -c -p 1
 }
 
 run_place()
