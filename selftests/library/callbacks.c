@@ -216,8 +216,10 @@ static int restart_busily(const struct twheel_options *options)
 	once = started(note, "", SEC, 0);
 	often = started(note, "", 0, SEC);
 	CHECK_EQ(1, twheel_dispatch(dispatcher, 0));
-	be_traced();
-	for (int i = 0; i < 100; i++) {
+	for (int i = 0; i < 2000; i++) {
+		/* Until then, ThreadSanitizer maps memory for its own history. */
+		if (i == 1000)
+			be_traced();
 		CHECK_EQ(1, twheel_timer_start(once, SEC + i, 0));
 		CHECK_EQ(1, twheel_timer_start(often, SEC + i, SEC));
 		CHECK_EQ(1, twheel_timer_cancel(once));
