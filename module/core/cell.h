@@ -50,10 +50,13 @@ static inline void tw_cell_set(struct twheel_cell *cell, u64 word)
 	atomic64_set_release((atomic64_t *)&cell->word, word);
 }
 
-/* Make every 16-byte swap that was begun before now fail. */
+/*
+ * Make every 16-byte swap that was begun before now fail. The release keeps this after a
+ * close, since in userspace an exchange need not hold back a later store.
+ */
 static inline void tw_cell_stamp(struct twheel_cell *cell, u64 stamp)
 {
-	atomic64_set((atomic64_t *)&cell->stamp, stamp);
+	atomic64_set_release((atomic64_t *)&cell->stamp, stamp);
 }
 
 #endif /* TW_CELL_H */

@@ -89,7 +89,8 @@ static inline u64 tw_log_fill(struct twheel_log *log, u64 position, u32 entry)
 
 	if (unlikely(seen != offer))
 		return seen ^ offer;
-	atomic64_set((atomic64_t *)&log->tail, position + 1);
+	/* A release, because on arm64 clang's swap may let a later store pass it. */
+	atomic64_set_release((atomic64_t *)&log->tail, position + 1);
 	return 0;
 }
 
