@@ -50,11 +50,17 @@ static inline void tw_cell_set(struct twheel_cell *cell, u64 word)
 	atomic64_set_release((atomic64_t *)&cell->word, word);
 }
 
-/*
- * Make every 16-byte swap that was begun before now fail. The release keeps this after a
- * close, since in userspace an exchange need not hold back a later store.
- */
+/* Make every 16-byte swap that was begun before now fail. */
 static inline void tw_cell_stamp(struct twheel_cell *cell, u64 stamp)
+{
+	atomic64_set((atomic64_t *)&cell->stamp, stamp);
+}
+
+/*
+ * The same for a cell that may pass to another key, whose writers must not pair the new
+ * stamp with the word from before the close. In userspace, the exchange does not order that.
+ */
+static inline void tw_cell_stamp_closed(struct twheel_cell *cell, u64 stamp)
 {
 	atomic64_set_release((atomic64_t *)&cell->stamp, stamp);
 }

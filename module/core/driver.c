@@ -235,7 +235,7 @@ void tw_driver_apply(struct tw_engine *engine, struct twheel_op *ops, unsigned i
 		tw_host_unlock(engine);
 }
 
-/* Call @step on each block, in a hold of its own. Returns 0 or -EINTR. */
+/* Call @step until it has been through every block, a hold at a time. Returns 0 or -EINTR. */
 static int tw_driver_each_block(struct tw_engine *engine,
 				bool (*step)(struct tw_engine *engine, u32 *number))
 {

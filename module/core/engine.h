@@ -18,6 +18,8 @@
 #define TW_RUN_BUDGET	256
 /* Ending a large key's timer costs about as much as moving this many. */
 #define TW_POOLED_COST	2
+/* A step through a block stops once it has ended this many large keys, and is taken again. */
+#define TW_POOLED_ENDS	(TW_BLOCK_TIMERS * 2 / 3)
 
 /**
  * struct tw_reclaim - how far giving memory back has got

@@ -192,7 +192,7 @@ static int tw_add(struct tw_engine *engine, const struct twheel_op *op, s64 offs
 	}
 	/* A writer may have read this cell for an earlier timer, or for another large key. */
 	if (engine->store.has_cells)
-		tw_cell_stamp(found.ref.cell, ++engine->store.stamp);
+		tw_cell_stamp_closed(found.ref.cell, ++engine->store.stamp);
 	if (unlikely(op->period_ns || op->flags & TW_KEEPS_PERIOD))
 		repeats = tw_add_repeat(engine, found.ref, op);
 
@@ -259,11 +259,12 @@ unsigned int tw_engine_apply(struct tw_engine *engine, struct twheel_op *ops, un
 	return op - ops;
 }
 
-/* End the timers of one block, from a zero @number. Returns true when there are no more. */
+/* End a block's timers, or some, from a zero @number. Returns true when there are no more. */
 bool tw_engine_clear(struct tw_engine *engine, u32 *number)
 {
 	static const struct twheel_op cancel = { .opcode = TWHEEL_OP_CANCEL };
 	struct tw_block *block = tw_store_next_block(&engine->store, number);
+	u32 large_keys = engine->store.index.count;
 
 	if (!block)
 		return *number >= TW_BLOCKS_END;
@@ -274,6 +275,8 @@ bool tw_engine_clear(struct tw_engine *engine, u32 *number)
 			continue;
 		tw_timer_withdraw(engine, ref, &cancel, 0, 0);
 		tw_timer_end(engine, ref);
+		if (large_keys - engine->store.index.count == TW_POOLED_ENDS)
+			return false;
 	}
 	return ++*number >= TW_BLOCKS_END;
 }

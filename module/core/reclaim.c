@@ -22,11 +22,12 @@
 /* An idle wheel's sample gives up after this share of its blocks has been found in use. */
 #define TW_SAMPLE_SHARE		32
 
-/* Returns how many timers of the block are still pending. */
-static u32 tw_block_end_cancelled(struct tw_engine *engine, struct tw_block *block, u32 number)
+/* Returns how many timers of the block are still pending, or -EAGAIN if it stopped short. */
+static int tw_block_end_cancelled(struct tw_engine *engine, struct tw_block *block, u32 number)
 {
 	const struct tw_timer *end = block->timers + TW_BLOCK_TIMERS;
-	u32 pending = 0;
+	u32 large_keys = engine->store.index.count;
+	int pending = 0;
 
 	for (const struct tw_timer *timer = block->timers; timer < end; timer++) {
 		struct tw_ref ref;
@@ -37,11 +38,13 @@ static u32 tw_block_end_cancelled(struct tw_engine *engine, struct tw_block *blo
 		if (!(timer->tag & TW_OPEN) || likely(tw_word_is_armed(tw_cell_read(ref.cell))) ||
 		    !tw_timer_end_cancelled(engine, ref))
 			pending++;
+		else if (large_keys - engine->store.index.count == TW_POOLED_ENDS)
+			return -EAGAIN;
 	}
 	return pending;
 }
 
-/* End one block's cancelled timers, from a zero @number. Returns true after the last. */
+/* End a block's cancelled timers, or some, from a zero @number. Returns true after the last. */
 bool tw_reclaim_cancelled(struct tw_engine *engine, u32 *number)
 {
 	struct tw_block *block;
@@ -49,8 +52,8 @@ bool tw_reclaim_cancelled(struct tw_engine *engine, u32 *number)
 	if (!engine->store.has_cells || !engine->timers)
 		return true;
 	block = tw_store_next_block(&engine->store, number);
-	if (block)
-		tw_block_end_cancelled(engine, block, (*number)++);
+	if (block && tw_block_end_cancelled(engine, block, *number) != -EAGAIN)
+		++*number;
 	return *number >= TW_BLOCKS_END;
 }
 
@@ -76,13 +79,16 @@ static void tw_reclaim_block(struct tw_engine *engine)
 {
 	struct tw_reclaim *reclaim = &engine->reclaim;
 	struct tw_block *block = tw_store_next_block(&engine->store, &reclaim->block);
-	u32 before = engine->timers, pending;
+	u32 before = engine->timers;
 
 	if (block) {
-		pending = tw_block_end_cancelled(engine, block, reclaim->block);
+		int pending = tw_block_end_cancelled(engine, block, reclaim->block);
+
+		if (pending == -EAGAIN)
+			return;
 		if (!pending && tw_store_close_block(&engine->store, reclaim->block))
 			tw_store_retire_block(&engine->store, reclaim->block, &engine->pages);
-		else if (pending >= before - engine->timers)
+		else if ((u32)pending >= before - engine->timers)
 			reclaim->busy_blocks_left--;
 		reclaim->block++;
 	}
