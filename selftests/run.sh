@@ -38,6 +38,7 @@ run_on_host()
 boot_with()
 {
 	local kernel=$1 tests=$2 files=$build/guest slowdown=${TWHEEL_SLOWDOWN:-1} program=${only#*:}
+	local arguments=''
 
 	shift 2
 	[ -n "$tests" ] || return 0
@@ -46,10 +47,13 @@ boot_with()
 		slowdown=20
 		# kmemleak's scans take time in proportion to the memory.
 		set -- -m 1024 "$@"
+		# Its checkers can see nothing of the embedded backend.
+		arguments=$(sed -En "s/^library:(.*)/KSELFTEST_\U\1\E_ARGS='-V embedded_small -V embedded_large'/p" \
+			<<<"$tests" | paste -s -d ' ')
 	fi
 	program=${program^^}
 	"$vm/boot.sh" -t $((1800 + 6 * ${TWHEEL_SECONDS:-0})) "$@" "$kernel" "$files" "
-		export TWHEEL_SLOWDOWN=$slowdown KSELFTEST_${program/./_}_ARGS='$harness_options'
+		export TWHEEL_SLOWDOWN=$slowdown $arguments KSELFTEST_${program/./_}_ARGS='$harness_options'
 		export TWHEEL_SECONDS=${TWHEEL_SECONDS:-2} TWHEEL_SEED=${TWHEEL_SEED:-1}
 		${TWHEEL_STRIDE:+export TWHEEL_STRIDE=$TWHEEL_STRIDE}
 		echo '$tests' >/kselftest/kselftest-list.txt

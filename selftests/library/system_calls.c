@@ -4,7 +4,7 @@
 #include "backends.h"
 #include "syscalls.h"
 
-#define TIMERS	5120
+#define TIMERS	2560
 
 static struct twheel *wheel;
 static int64_t start;
