@@ -19,7 +19,7 @@ objects = $(patsubst %.c,$(O)/obj/%.o,$(wildcard $(1)))
 .PHONY: compiler
 compiler:
 	@printf '#if __GNUC__ < 16 && __clang_major__ < 22\n#error\n#endif\n' | $(CC) -E - >/dev/null 2>&1 || \
-		{ echo 'twheel: userspace needs GCC 16 or clang 22, or later: name one with CC=' >&2; exit 1; }
+		{ echo 'twheel: userspace needs GCC 16 or clang 22, or later: try "CC=clang-22 make"' >&2; exit 1; }
 
 $(O)/obj/%.o: %.c | compiler
 	$(call say,CC) $(COMPILE)

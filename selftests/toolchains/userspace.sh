@@ -97,7 +97,7 @@ test_an_old_compiler_gets_one_message()
 	local output
 
 	! output=$(make -s -j"$(nproc)" O="$builds/old" CC=gcc-12 userspace 2>&1) || fail 'it built'
-	same 'twheel: userspace needs GCC 16 or clang 22, or later: name one with CC=' \
+	same 'twheel: userspace needs GCC 16 or clang 22, or later: try "CC=clang-22 make"' \
 		"$(grep -v '^make: \*\*\* ' <<<"$output")"
 }
 
