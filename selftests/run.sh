@@ -5,7 +5,7 @@
 #
 # A place is "host", a kernel, or a directory of scripts such as "packaging". TEST is a
 # collection, or collection:program, or that followed by the harness's options, such as
-# "-t name". Logs go to BUILD/logs.
+# "-t name". Several can be joined by "|", without options. Logs go to BUILD/logs.
 
 # shellcheck source=selftests/vm/common.sh
 . "$(dirname "$0")/vm/common.sh"
@@ -52,8 +52,9 @@ boot_with()
 			<<<"$tests" | paste -s -d ' ')
 	fi
 	program=${program^^}
+	[ -z "$harness_options" ] || arguments+=" KSELFTEST_${program/./_}_ARGS='$harness_options'"
 	"$vm/boot.sh" -t $((1800 + 6 * ${TWHEEL_SECONDS:-0})) "$@" "$kernel" "$files" "
-		export TWHEEL_SLOWDOWN=$slowdown $arguments KSELFTEST_${program/./_}_ARGS='$harness_options'
+		export TWHEEL_SLOWDOWN=$slowdown $arguments
 		export TWHEEL_SECONDS=${TWHEEL_SECONDS:-2} TWHEEL_SEED=${TWHEEL_SEED:-1}
 		${TWHEEL_STRIDE:+export TWHEEL_STRIDE=$TWHEEL_STRIDE}
 		echo '$tests' >/kselftest/kselftest-list.txt
@@ -66,7 +67,7 @@ run_in_vm()
 
 	[ "$kernel" != arm64 ] || guest=$build/arm64/guest
 	tests=$(find "$guest/kselftest" -mindepth 2 -type f -not -path '*/kselftest/kselftest/*' \
-		-printf '%P\n' | tr / : | sort | grep -E "^${only:-.*}(:|\.sh$|$)") ||
+		-printf '%P\n' | tr / : | sort | grep -E "^(${only:-.*})(:|\.sh$|$)") ||
 		die "there is no test '$only'"
 	[ "$kernel" = debug ] || tests=$(grep -v ^debug: <<<"$tests") ||
 		die "'$only' needs KERNEL=debug"
