@@ -12,6 +12,8 @@
 #include "core/engine.h"
 #include "share.h"
 
+#define TW_EVENT_SIZE	sizeof(struct twheel_event)
+
 /**
  * struct tw_device - a wheel, shared by every file that leads to it
  * @lock: Guards the members from here to @engine. The alarm takes it in softirq context.

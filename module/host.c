@@ -10,8 +10,6 @@
 #include "core/reclaim.h"
 #include "mmap.h"
 
-#define TW_EVENT_SIZE	sizeof(struct twheel_event)
-
 #define tw_device_of(ptr)	container_of(ptr, struct tw_device, engine)
 
 void tw_host_lock(struct tw_engine *engine)

@@ -31,13 +31,13 @@ static size_t tw_area_size(const struct tw_device *dev, pgoff_t area)
 	case TWHEEL_MAP_CELLS / TWHEEL_MAP_POOL:
 		return tw_mmap_cells_size(&dev->engine.settings);
 	case TWHEEL_MAP_POOL / TWHEEL_MAP_POOL:
-		return TWHEEL_POOL_SIZE * sizeof(struct twheel_cell);
+		return TW_POOL_CELLS_SIZE;
 	case TWHEEL_MAP_LOG / TWHEEL_MAP_POOL:
 		return PAGE_SIZE;
 	case TWHEEL_MAP_NODES / TWHEEL_MAP_POOL:
-		return TWHEEL_POOL_SIZE * sizeof(struct twheel_node);
+		return TW_POOL_NODES_SIZE;
 	case TWHEEL_MAP_BUCKETS / TWHEEL_MAP_POOL:
-		return TWHEEL_POOL_SIZE * sizeof(u32);
+		return TW_POOL_BUCKETS_SIZE;
 	default:
 		return 0;
 	}

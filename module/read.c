@@ -9,7 +9,6 @@
 #include "lifecycle.h"
 #include "read.h"
 
-#define TW_EVENT_SIZE	sizeof(struct twheel_event)
 /* How long a reader that was woken without taking its event has to come for it. */
 #define TW_REWAKE_DELAY	(HZ / 10)
 

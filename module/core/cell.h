@@ -15,6 +15,11 @@
 /* Deadlines from this one on cannot be told from a vacant cell's. */
 #define TW_CELL_TIME_LIMIT	(TWHEEL_TIME_MAX - 1)
 
+/* The areas of the mapping through which a large key's cell is found. */
+#define TW_POOL_CELLS_SIZE	(TWHEEL_POOL_SIZE * sizeof(struct twheel_cell))
+#define TW_POOL_NODES_SIZE	(TWHEEL_POOL_SIZE * sizeof(struct twheel_node))
+#define TW_POOL_BUCKETS_SIZE	(TWHEEL_POOL_SIZE * sizeof(u32))
+
 static inline u64 tw_word_armed(s64 deadline)
 {
 	return (u64)deadline << TWHEEL_CELL_SHIFT | TWHEEL_CELL_OPEN | TWHEEL_CELL_ARMED;

@@ -5,7 +5,7 @@
 
 #include <twheel.h>
 
-#include "core/env.h"
+#include "core/cell.h"
 
 /* The mappings through which a large key's cell is found. */
 struct tw_pool {
@@ -13,10 +13,6 @@ struct tw_pool {
 	const struct twheel_node *nodes;
 	const u32 *buckets;
 };
-
-#define TW_POOL_CELLS_SIZE	(TWHEEL_POOL_SIZE * sizeof(struct twheel_cell))
-#define TW_POOL_NODES_SIZE	(TWHEEL_POOL_SIZE * sizeof(struct twheel_node))
-#define TW_POOL_BUCKETS_SIZE	(TWHEEL_POOL_SIZE * sizeof(u32))
 
 /**
  * struct tw_backend - operations, which mean what the ioctls do and return negative errnos

@@ -5,7 +5,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 #include <twheel.h>
 
 #include "date.h"
@@ -18,11 +17,11 @@ struct written_time {
 	int64_t fraction_ns;
 };
 
-int64_t wall_time(void)
+int64_t read_clock(clockid_t clock)
 {
 	struct timespec now;
 
-	clock_gettime(CLOCK_REALTIME, &now);
+	clock_gettime(clock, &now);
 	return now.tv_sec * TWHEEL_SEC + now.tv_nsec;
 }
 

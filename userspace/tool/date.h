@@ -3,9 +3,11 @@
 #ifndef TWHEEL_DATE_H
 #define TWHEEL_DATE_H
 
+#include <time.h>
+
 #include "text.h"
 
-int64_t wall_time(void);
+int64_t read_clock(clockid_t clock);
 
 /* RFC 3339, or "never". This one moves @text past the time, and lets more follow. */
 const char *scan_timestamp(const char **text, int64_t *ns);

@@ -36,7 +36,7 @@ struct recipe dump_recipe(const struct wheel *wheel)
 
 static struct dump collect(const struct wheel *wheel)
 {
-	struct dump dump = { .made = wall_time(), .timers = wheel_timers(wheel) };
+	struct dump dump = { .made = read_clock(CLOCK_REALTIME), .timers = wheel_timers(wheel) };
 
 	timer_list_shift(&dump.timers, wheel_wall_offset(wheel));
 	return dump;

@@ -130,7 +130,7 @@ static int64_t made_no_earlier_than(const struct dump *dump)
 /* On other clocks, a deadline keeps whatever error the wall clock has now. */
 static void require_a_true_clock(const struct wheel *wheel, const struct dump *dump)
 {
-	int64_t now = wall_time(), made = made_no_earlier_than(dump);
+	int64_t now = read_clock(CLOCK_REALTIME), made = made_no_earlier_than(dump);
 
 	if (!wheel_is_realtime(wheel) && now + CLOCK_SLACK < made)
 		quit(STATUS_ERROR,

@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 #include "consumer.h"
+#include "date.h"
 #include "report.h"
 #include "run.h"
 #include "text.h"
@@ -168,14 +169,6 @@ static void run_job(struct runner *runner, const struct twheel_event *event)
 		park(runner, event);
 }
 
-static int64_t monotonic_time(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return now.tv_sec * TWHEEL_SEC + now.tv_nsec;
-}
-
 /* Returns as twheel_wait(). A timeout of zero never runs out, and takes only what is due. */
 static int next_job(const struct runner *runner, struct twheel_event *event, int64_t timeout,
 		    int64_t started)
@@ -186,7 +179,7 @@ static int next_job(const struct runner *runner, struct twheel_event *event, int
 		int64_t left = timeout;
 
 		if (timeout && timeout != TWHEEL_FOREVER) {
-			left -= monotonic_time() - started;
+			left -= read_clock(CLOCK_MONOTONIC) - started;
 			if (left <= 0)
 				return 0;
 		}
@@ -202,7 +195,7 @@ enum status command_run(const struct request *request)
 		.max_attempts = request->max_attempts,
 		.argv = allocate(request->job_argc + 2, sizeof(char *)),
 	};
-	int64_t started = monotonic_time();
+	int64_t started = read_clock(CLOCK_MONOTONIC);
 	uint64_t taken;
 
 	/* An older module's events do not say which have leases. */

@@ -62,5 +62,5 @@ int64_t wheel_wall_offset(const struct wheel *wheel)
 {
 	int64_t now = twheel_now(wheel->handle);
 
-	return wheel_is_realtime(wheel) ? 0 : wall_time() - now;
+	return wheel_is_realtime(wheel) ? 0 : read_clock(CLOCK_REALTIME) - now;
 }
